@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of reference data and published results, which is not part of the project."""
+    folder = os.environ.get("AUTOKERNEL_REFERENCE")
+    if not folder:
+        pytest.skip("AUTOKERNEL_REFERENCE is not set")
+    return Path(folder)
