@@ -1,0 +1,21 @@
+"""The one way in which this package calls numba."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile on first use, and keep the machine code if there is anywhere to write it."""
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:
+        return njit(**_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """For a function that only compiled code calls. Keep it in its callers' file, which keys their cache."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

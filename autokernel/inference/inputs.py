@@ -1,0 +1,109 @@
+"""The rows' inputs in scaled units, and what solvers need to know of their spacing."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from autokernel.arrays import Floats, Ints
+from autokernel.kernels import Kernel, restate, tidy
+
+Pairs = tuple[Any, Floats]
+"""An n x n matrix of int32 indices, and the distinct values that they point to."""
+
+_OFF_LATTICE = 1e-6
+
+
+class Inputs:
+    """`x` runs from -1 to 1 in each column. In a series, column 0 is sorted time and the rest are regressors."""
+
+    def __init__(self, x: Floats, is_series: bool = True) -> None:
+        rows = x[:, None] if x.ndim == 1 else x
+        low, high = rows.min(axis=0), rows.max(axis=0)
+        self.centres = low / 2 + high / 2
+        self.stretches = np.where(high > low, high / 2 - low / 2, 1.0)
+        self.is_series = is_series
+        self.x = self.scaled(rows)
+
+    def scaled(self, x: Floats) -> Floats:
+        """Rows in the user's units, scaled. Each column is contiguous."""
+        return np.asfortranarray(((x[:, None] if x.ndim == 1 else x) - self.centres) * (1 / self.stretches))
+
+    def with_rows(self, x: Floats) -> Inputs:
+        """Other scaled rows in the same units."""
+        other = object.__new__(Inputs)
+        vars(other).update(self.__getstate__(), x=np.asfortranarray(x))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in ("centres", "stretches", "is_series", "x")}
+
+    def scale_kernel(self, kernel: Kernel) -> Kernel:
+        # Two steps, so that positions round exactly as the rows do.
+        shifted = restate(kernel, (-self.centres).tolist(), [1.0] * len(self.centres))
+        return restate(shifted, [0.0] * len(self.centres), (1 / self.stretches).tolist())
+
+    def unscale_kernel(self, kernel: Kernel) -> Kernel:
+        stretches = self.stretches.tolist()
+        return tidy(restate(kernel, self.centres.tolist(), stretches), stretches)
+
+    @cached_property
+    def gaps(self) -> list[float]:
+        """The median distance between neighbouring distinct values, in each column."""
+        steps = [np.diff(np.sort(column)) for column in self.x.T]
+        return [float(np.median(step[step > 1e-9])) if (step > 1e-9).any() else 2.0 for step in steps]
+
+    @cached_property
+    def step(self) -> float:
+        """The step of the even grid that column 0 lies on, gaps allowed, or 0 if there is none."""
+        return lattice_step(np.sort(self.x[:, 0]))
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[str, int], Pairs]:
+        return {}
+
+    def lags(self, column: int) -> Pairs:
+        """The distance between each pair of rows."""
+        if ("lags", column) not in self._pairs:
+            self._pairs["lags", column] = _distinct_lags(self.x[:, column])
+        return self._pairs["lags", column]
+
+    def minima(self, column: int) -> Pairs:
+        """The smaller value of each pair of rows."""
+        if ("minima", column) not in self._pairs:
+            values, ranks = np.unique(self.x[:, column], return_inverse=True)
+            self._pairs["minima", column] = np.minimum.outer(*[ranks.astype(np.int32)] * 2), values
+        return self._pairs["minima", column]
+
+
+def lattice_step(ordered: Floats) -> float:
+    steps = np.diff(ordered)
+    steps = steps[steps > 1e-12]
+    if not len(steps) or steps.min() < 1e-8:
+        return 0.0
+    step = (ordered[-1] - ordered[0]) / np.rint(steps / steps.min()).sum()
+    return float(step) if on_lattice(ordered, ordered[0], step) else 0.0
+
+
+def on_lattice(positions: Floats, origin: float, step: float) -> bool:
+    places = (positions - origin) / step
+    return bool(np.all(np.abs(places - np.rint(places)) < _OFF_LATTICE))
+
+
+def _distinct_lags(column: Floats) -> Pairs:
+    values, ranks = np.unique(column, return_inverse=True)
+    step = lattice_step(values)
+    if step and values[-1] - values[0] < step * len(values) ** 2 / 4:
+        places = np.rint((column - values[0]) / step).astype(np.int32)
+        return np.abs(np.subtract.outer(places, places)), step * np.arange(places.max() + 1)
+    below = np.tri(len(values), dtype=bool)
+    lags = np.subtract.outer(values, values)[below]
+    keys: Ints = np.rint(lags * 2.0**46).astype(np.int64)
+    distinct, places = np.unique(keys, return_inverse=True)
+    table = np.empty(len(distinct))
+    table[places] = lags
+    index = np.zeros(below.shape, np.int32)
+    index[below] = places
+    return np.ascontiguousarray(np.maximum(index, index.T)[ranks][:, ranks]), table

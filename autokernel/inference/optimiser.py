@@ -1,0 +1,80 @@
+"""Maximum likelihood by Newton steps on the average information, with Levenberg-Marquardt damping."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from autokernel.arrays import Floats
+from autokernel.inference.bounds import bounds
+from autokernel.inference.covariance import Covariance
+from autokernel.inference.likelihood import FINE, Likelihood, evaluate
+from autokernel.inference.problem import Problem
+from autokernel.inference.solver import NotPositiveDefinite
+from autokernel.kernels import Kernel
+
+_RETRIES = 5
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A kernel in scaled units, and its NLL in the user's."""
+
+    kernel: Kernel
+    nll: float
+    converged: bool
+
+
+def maximise(
+    kernel: Kernel, problem: Problem, steps: int = 200, precision: float = 1e-3, tolerance: float = FINE
+) -> Fit:
+    """Start from the values of `kernel`, and stop once a step gains and promises less than `precision`.
+
+    Raises NotPositiveDefinite only if the start itself fails.
+    """
+    best = evaluate(kernel, problem, tolerance)
+    layout, nodes = best.covariance.layout, best.covariance.nodes
+    theta, nll, free = best.covariance.theta, best.nll, layout.free
+    if not steps or not len(free):
+        return Fit(kernel, nll, not len(free))
+    lower, upper, largest = bounds(layout, theta, problem)
+    damping, converged = 0.0, False
+    for _ in range(steps):
+        gradient, information = best.derivatives()
+        here, converged = theta[free], True
+        gradient[((here <= lower) & (gradient > 0)) | ((here >= upper) & (gradient < 0))] = 0.0
+        for _ in range(_RETRIES):
+            step = _step(gradient, information, largest, damping)
+            if not -(gradient @ step) > precision:
+                break
+            moved = theta.copy()
+            moved[free] = np.minimum(np.maximum(here + step, lower), upper)
+            step = moved[free] - here
+            promised = -(gradient @ step) - step @ information @ step / 2
+            del best  # On long series, two factorisations at once would double the memory.
+            try:
+                best = Likelihood(problem, Covariance(layout, nodes, moved, problem.x), tolerance)
+                gained = nll - best.nll
+            except NotPositiveDefinite:
+                best, gained = None, -1.0  # type: ignore[assignment]
+            if gained < promised / 4 or gained <= 0:
+                damping = max(4 * damping, 1.0)
+            elif gained > promised * 0.7:
+                damping /= 4
+            if gained > 0:
+                theta, nll, converged = moved, best.nll, max(gained, promised) < precision
+                break
+        if converged:
+            break
+    return Fit(layout.kernel(kernel, theta), nll, converged)
+
+
+def _step(gradient: Floats, information: Floats, largest: Floats, damping: float) -> Floats:
+    # The term in |gradient| limits the step along flat directions, and vanishes at the optimum.
+    ridge = (1 + damping) * np.abs(gradient) / largest + 1e-4 + 1e12 * (gradient == 0)
+    if damping:
+        ridge += damping * (1 / largest**2 + 0.05 * information.diagonal())
+    system = information.copy()
+    system.flat[:: len(ridge) + 1] += ridge
+    step = -lapack.dposv(system, gradient)[1]
+    return step / max(1.0, float((np.abs(step) / largest).max()))
