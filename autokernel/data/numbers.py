@@ -1,0 +1,153 @@
+"""A column of cells to numbers, with one decimal mark for the whole column."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from autokernel.arrays import Bools, Floats
+from autokernel.data.cells import GAP, NUMBER, as_text, cell_kind, sample, tidy
+from autokernel.data.reading import count_of, listing, quoted
+from autokernel.data.table import Table
+from autokernel.errors import InputError
+
+# Digits as they may be written under each decimal mark. Groups of two are the Indian lakh and crore.
+_STYLES = {
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})([{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+_EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
+_SENTINEL = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|-32768")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """`values` is NaN at gaps and infinite at cells that cannot be read."""
+
+    values: Floats
+    unit: str = ""
+    decimal: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def read_numbers(table: Table, place: int, decimal: str | None) -> Numbers:
+    column, name = table.columns[place], quoted(table.names[place])
+    if column.dtype == object:
+        column = column.infer_objects()
+    if column.dtype.kind in "iufb":
+        return Numbers(column.to_numpy(np.float64, na_value=np.nan))
+    if column.dtype.kind in "Mmc":
+        raise InputError(f"Column {name} holds {column.dtype} values, not real numbers.")
+    stored = np.zeros(len(column), bool)
+    if column.dtype == object:  # A workbook mixes true numbers with text, and only the text can be in doubt.
+        stored = np.array(
+            [not isinstance(cell, str) and cell_kind(cell) == "number" for cell in column], bool
+        )
+    text = as_text(column).mask(stored, "")
+    read = _plain_numbers(text) if decimal != "," else None
+    read = read or _written_numbers(text, table, name, decimal)
+    read.values[stored] = column[stored].to_numpy(np.float64)
+    return read
+
+
+def _plain_numbers(text: pd.Series) -> Numbers | None:
+    """The quick route, for a column that plainly has decimal points or none."""
+    if _decimal_marks(sample(text)) == {"."} or not text.str.contains(".", regex=False).any():
+        with suppress(pa.ArrowInvalid):
+            cells = pa.array(text.mask(text.isin(["", ".", "NA"])))
+            return Numbers(np.array(cells.cast(pa.float64()), np.float64))
+    return None
+
+
+def _decimal_marks(cells: list[object]) -> set[str]:
+    """The decimal marks that some cell proves."""
+    matches = (NUMBER.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str))
+    fits = ([mark for mark in ".," if _STYLES[mark].fullmatch(m["digits"])] for m in matches if m)
+    return {marks[0] for marks in fits if len(marks) == 1}
+
+
+def _choose_decimal(digits: list[str], table: Table, name: str) -> str:
+    misfits = {mark: sum(not style.fullmatch(text) for text in digits) for mark, style in _STYLES.items()}
+    doubtful = [text for text in digits if re.fullmatch(_EITHER_WAY, text)]
+    if misfits["."] != misfits[","] or not doubtful:
+        return min(misfits, key=misfits.__getitem__)
+    mark = doubtful[0][-4]
+    others = (column for column, kind in zip(table.columns, table.kinds, strict=True) if kind == "number")
+    proved = set().union(*(_decimal_marks(sample(column)) for column in others))
+    if len(proved) == 1:
+        return proved.pop()
+    whole = [float(text) for text in digits if text.isdecimal() and float(text)]
+    if whole:
+        # 987 beside 1.012 is a series that crosses a thousand, and 2 beside 1.012 is not.
+        small = [float(text.replace(",", ".")) for text in doubtful]
+        ratio = np.median(whole) / np.median(small)
+        if ratio < 3 or max(whole) >= 1000:
+            return mark
+        if ratio > 30 and (len(whole) >= 3 or table.decimals.get(mark) != mark):
+            return "," if mark == "." else "."
+    if mark in table.decimals:
+        return table.decimals[mark]
+    raise InputError(
+        f"In column {name}, {quoted(doubtful[0])} could be {doubtful[0].replace(mark, '')} or "
+        f"{doubtful[0].replace(',', '.')}. Say which is the decimal mark, with --decimal . or --decimal ,"
+    )
+
+
+def _written_numbers(text: pd.Series, table: Table, name: str, decimal: str | None) -> Numbers:
+    codes, distinct = pd.factorize(text)
+    cells, counts = [tidy(cell) for cell in distinct.tolist()], np.bincount(codes)
+    matches = {i: match for i, cell in enumerate(cells) if (match := NUMBER.fullmatch(cell))}
+    decimal = decimal or _choose_decimal([match["digits"] for match in matches.values()], table, name)
+    units = {i: match["prefix"] or match["suffix"] or "" for i, match in matches.items()}
+    usual = pd.Series(counts[list(units)]).groupby(list(units.values())).sum().idxmax() if units else ""
+    values, words, bounded = np.full(len(cells), np.nan), [], 0
+    for i, cell in enumerate(cells):
+        if match := matches.get(i):
+            value = _value(match, decimal)
+            # A bare number among sums of money is money. Among percentages or millions it is in doubt.
+            same_unit = units[i] == usual or not value or re.fullmatch(r"\w*[$€£¥]", units[i] + usual)
+            values[i] = value if same_unit and not (match["prefix"] and match["suffix"]) else np.inf
+            bounded += counts[i] * bool(match["bound"])
+        elif re.search(r"\d", cell) or cell_kind(cell) == "number":
+            values[i] = np.inf
+        elif not GAP.fullmatch(cell):
+            words.append(cell)
+    notes = []
+    if any("," in match["digits"] for match in matches.values()) or decimal == ",":
+        example = next((i for i in matches if re.search("[.,]", cells[i]) and np.isfinite(values[i])), None)
+        notes += (
+            [] if example is None else [f"In {name}, {quoted(cells[example])} is {values[example]:.15g}."]
+        )
+    if bounded:
+        notes.append(f"{name} has {count_of(bounded, 'bound')}: '<x' is read as half of x, and '>x' as x.")
+    if words:
+        notes.append(f"In {name}, these words are read as gaps: {listing(words, 5)}.")
+    return Numbers(values[codes], usual, decimal, notes)
+
+
+def _value(match: re.Match[str], decimal: str) -> float:
+    signs = match["before"] + match["sign"] + match["after"] + match["close"]
+    if signs not in ("", "+", "-", "()") or not _STYLES[decimal].fullmatch(match["digits"]):
+        return np.inf
+    digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
+    value = float(digits + (match["power"] or "")) * (-1 if signs in ("-", "()") else 1)
+    return value / 2 if match["bound"] and match["bound"][0] in "<≤" and value > 0 else value
+
+
+def sentinels(values: Floats) -> Bools:
+    """Where a code such as -99.99 stands for a gap: it is all nines, and far from every other value."""
+    found, known = np.zeros(len(values), bool), values[np.isfinite(values)]
+    for end in (np.min, np.min, np.max):
+        if not len(known) or not _SENTINEL.fullmatch(f"{(code := end(known)):.7g}"):
+            continue
+        rest = known[known != code]
+        if len(rest) < 3:
+            continue
+        far = np.abs(rest - code).min() > 3 * np.ptp(rest) > 0
+        repeated = len(known) - len(rest) > 1 or code % 1 != 0
+        if (code < 0 and (far or rest.min() >= 0)) or (far and repeated):
+            found, known = found | (values == code), rest
+    return found

@@ -1,0 +1,119 @@
+"""When rows fall: the anchor of monthly data, and the days and hours on which finer data is kept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autokernel.arrays import Floats, Ints
+from autokernel.data.times import DAY, INSTANT, Stamps
+
+_SLACK_DAYS = 4  # A long weekend moves a month's first or last working day by this much.
+
+
+def lower_median(values: np.ndarray) -> float:
+    return np.sort(values)[(len(values) - 1) // 2].item()
+
+
+def weekdays(days: Ints) -> Ints:
+    """Monday is 0, for days counted from 1970."""
+    return (days + 3) % 7
+
+
+@dataclass(frozen=True)
+class MonthAnchor:
+    """Each row falls `clock` microseconds into this `day` of its month, with 31 for the last day.
+
+    `roll` says which way a weekend is avoided. Rows of a `loose` anchor are only near it.
+    """
+
+    day: int
+    clock: int = 0
+    roll: str | None = None
+    loose: bool = False
+
+    def stamps(self, months: Ints) -> Stamps:
+        first, following = (months.astype("M8[M]") + shift for shift in (0, 1))
+        days = np.minimum(first.astype("M8[D]") + (self.day - 1), following.astype("M8[D]") - 1)
+        if self.roll:
+            days = np.busday_offset(days, 0, roll="forward" if self.roll == "forward" else "backward")
+        return days.astype(INSTANT) + np.timedelta64(self.clock, "us")
+
+    def months(self, stamps: Stamps) -> Floats:
+        """Months since 1970: whole on the anchor, and running evenly between anchors."""
+        months = stamps.astype("M8[M]").astype(np.int64)
+        months = months - (stamps < self.stamps(months)) + (stamps >= self.stamps(months + 1))
+        start = self.stamps(months)
+        part = (stamps - start) / (self.stamps(months + 1) - start)
+        if self.loose:
+            part = np.where(np.abs(part - np.round(part)) < (_SLACK_DAYS + 1) / 28, np.round(part), part)
+        return months + part
+
+    def times(self, months: Floats) -> Stamps:
+        whole = np.floor(months + 1e-9).astype(np.int64)
+        start = self.stamps(whole)
+        seconds = (self.stamps(whole + 1) - start) / np.timedelta64(1, "s") * np.maximum(months - whole, 0)
+        return start + np.round(seconds).astype("m8[s]")
+
+
+def find_anchor(stamps: Stamps) -> MonthAnchor | None:
+    """The anchor of sorted, distinct times that are whole months apart."""
+    if len(stamps) < 2 or np.diff(stamps[:50]).min() < np.timedelta64(28 - _SLACK_DAYS, "D"):
+        return None
+    months = stamps.astype("M8[M]")
+    day = (stamps.astype("M8[D]") - months.astype("M8[D]")).astype(np.int64) + 1
+    clock = int(lower_median(stamps.astype(np.int64) % DAY))
+    usual, numbers = int(lower_median(day)), months.astype(np.int64)
+    exact = [MonthAnchor(d, clock) for d in (31, int(day.max()))]
+    exact += [MonthAnchor(31, clock, "backward"), MonthAnchor(1, clock, "forward")]
+    for anchor in exact:
+        if (anchor.stamps(numbers) == stamps).all():
+            return anchor
+    if len(stamps) < 6 or not np.ptp(
+        np.diff(stamps)
+    ):  # Four-weekly rows drift only slowly through the month.
+        return None
+    working = np.is_busday(stamps.astype("M8[D]")).all()
+    near = 31 if usual > 26 else 1 if usual < 4 else usual
+    anchor = MonthAnchor(near, clock, ("backward" if near == 31 else "forward") if working else None, True)
+    placed = anchor.months(stamps)
+    return anchor if not (placed % 1).any() and np.diff(placed).all() else None
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The `days` of the week that have rows, and their times of day if these do not go round the clock."""
+
+    days: Ints
+    slots: Ints | None
+
+    def following(self, last: int, count: int) -> Ints:
+        """The next `count` slots after the microsecond `last`."""
+        slots = np.array([last % DAY]) if self.slots is None else self.slots
+        days = last // DAY + np.arange(7 * (count // (len(slots) * len(self.days)) + 2))
+        ticks = (days[np.isin(weekdays(days), self.days), None] * DAY + slots).ravel()
+        return ticks[ticks > last][:count]
+
+
+def find_opening(ticks: Ints, step: int) -> Opening | None:
+    """The weekly pattern of sorted, distinct microseconds, or None if they run without a break."""
+    days, clocks = np.divmod(ticks, DAY)
+    days = np.unique(days)
+    if step >= 7 * DAY or len(days) < 2:
+        return None
+    slots = None
+    if step < DAY:
+        seen, counts = np.unique(clocks, return_counts=True)
+        usual = seen[counts >= max(2, 0.5 * counts.max())]
+        is_pattern = np.isin(clocks, usual).mean() > 0.9 and counts.max() >= 0.6 * len(days)
+        if not is_pattern:
+            return None
+        slots = usual if len(days) > 3 else seen
+    has_hours = slots is not None and len(slots) * step < DAY
+    held = np.bincount(weekdays(days), minlength=7)
+    chances = np.bincount(weekdays(np.arange(days[0], days[-1] + 1)), minlength=7)
+    closed = (held <= 0.05 * chances) & (chances >= 3)
+    if not held[5:].any() and (chances[5:].all() or has_hours):
+        closed[5:] = True
+    if held[~closed].sum() < 0.7 * chances[~closed].sum():
+        closed[:] = False
+    return Opening(np.flatnonzero(~closed), slots) if has_hours or closed.any() else None
