@@ -1,0 +1,9 @@
+"""The grammar, the beam that searches it, and what can be said of the winner's periods and dates."""
+
+from autokernel.search.beam import Progress
+from autokernel.search.evaluator import Evaluator
+from autokernel.search.options import SearchOptions
+from autokernel.search.outcome import Outcome, Ranked, Step, search
+from autokernel.search.space import Space
+from autokernel.search.evidence import Alias, Evidence, aliases, date_intervals, evidence
+from autokernel.search.given import compare, fit_in, fit_kernel

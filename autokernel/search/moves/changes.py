@@ -1,0 +1,155 @@
+"""Moves that bring in changes at a date, and outliers."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from autokernel.kernels import CP, CW, WN, C, Change, Kernel, Lin, Outliers, Sum, Zero, sum_of, summands
+from autokernel.search import scans
+from autokernel.search.dates import abrupt, between_rows
+from autokernel.search.moves.terms import decay, decays
+from autokernel.search.parent import Parent
+from autokernel.search.rewriting import at_each_node, is_noise, with_child
+
+_MOST_OUTLIERS = 200
+
+
+def _change(parent: Parent, shift: scans.Shift, outside: Kernel, inside: Kernel, rows: float = 0) -> Change:
+    """An abrupt change, or one that starts out taking about `rows` rows and is free to take more."""
+    times = parent.space.times
+    edges = [between_rows(times, row) for row in (shift.first, shift.last) if row < len(times)]
+    change = (
+        CP(outside, inside, location=edges[0])
+        if len(edges) == 1
+        else CW(outside, inside, location=sum(edges) / 2, width=edges[1] - edges[0])
+    )
+    return (
+        change.with_values(steepness=max(2 / (rows * parent.space.gap), 5.0))
+        if rows
+        else abrupt(change, times)
+    )
+
+
+def _hints(parent: Parent, shifts: list[scans.Shift], parameters: int, count: int = 1) -> list[scans.Shift]:
+    return [shift for shift in shifts[: count + parent.is_wide] if parent.promising(shift.gain, parameters)]
+
+
+def add_step(parent: Parent) -> Iterator[Kernel]:
+    """The level shifts for good, or for a while."""
+    steps, windows = parent.level_shifts
+    for shift in _hints(parent, steps, 3, 2) + _hints(parent, windows, 5) if parent.space.allows(C) else ():
+        yield parent.kernel + _change(parent, shift, Zero(), C(sd=abs(shift.size)))
+
+
+def add_bend(parent: Parent) -> Iterator[Kernel]:
+    for shift in _hints(parent, scans.bends(parent.likelihood), 4) if parent.space.allows(Lin) else ():
+        line = Lin(sd=abs(shift.size), location=float(parent.space.times[shift.first - 1]))
+        yield parent.kernel + _change(parent, shift, Zero(), line)
+
+
+def add_unsettled_spell(parent: Parent) -> Iterator[Kernel]:
+    """More noise, or more short-term variation, on one side of a change."""
+    space = parent.space
+    for shift in parent.variance_shifts:
+        if parent.promising(shift.gain, 3 if shift.last == parent.problem.n else 5):
+            sd = parent.surprise * min(max(shift.size, 1 / shift.size) - 0.7, 10)
+            extras = [WN(sd=sd)] + [decay(kind, sd, 2 * space.gap) for kind in decays(space)[-1:]]
+            for extra in extras:
+                sides = (Zero(), extra) if shift.size > 1 else (extra, Zero())
+                yield parent.kernel + _change(parent, shift, *sides)
+
+
+def wrap_terms(parent: Parent) -> Iterator[Kernel]:
+    """Several terms stop together where the data turn quiet, or start together where they turn lively."""
+    terms = summands(parent.kernel)
+    levels = [term for term in terms if isinstance(term, C | Outliers)]
+    noise = [term for term in terms if term not in levels and is_noise(term)]
+    signal = [term for term in terms if term not in levels and term not in noise]
+    for shift in parent.variance_shifts:
+        if not parent.promising(shift.gain, 5) or not signal:
+            continue
+        ratio = min(shift.size, 1 / shift.size)
+        calm = [WN(sd=parent.surprise * ratio), C(sd=1.0)]
+        choices = [(signal + noise, calm), (signal, calm[1:])]
+        choices += [([term], []) for term in signal] if len(signal) > 1 else []
+        for wrapped, instead in choices:
+            sides = (sum_of(wrapped), sum_of(instead))[:: 1 if shift.size < 1 else -1]
+            rest = [term for term in terms if term not in wrapped]
+            yield sum_of([_change(parent, shift, *sides, rows=3), *rest])
+
+
+def split_terms(parent: Parent) -> Iterator[Kernel]:
+    """A term, or all of them, starts afresh after a change."""
+    terms = summands(parent.kernel)
+    plain = [term for term in terms if not isinstance(term, Change | Outliers | C)]
+    hints = _hints(parent, parent.level_shifts[0], 5) + _hints(parent, parent.variance_shifts, 5)
+    for shift in hints if plain else ():
+        for group in [plain, *([term] for term in plain if len(plain) > 1 and not is_noise(term))]:
+            if len(group) <= 2 or parent.is_wide:
+                change = _change(parent, shift, sum_of(group), sum_of(group), rows=1)
+                yield sum_of([change, *(term for term in terms if term not in group)])
+
+
+def move_across_change(parent: Parent) -> Iterator[Kernel]:
+    """A term joins one side of a change beside it, or leaves one."""
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        terms = node.children if isinstance(node, Sum) else ()
+        for change, term in itertools.permutations(terms, 2):
+            if isinstance(change, Change) and not isinstance(term, Change | Outliers):
+                rest = [other for other in terms if other is not change and other is not term]
+                for side, child in enumerate(change.children):
+                    yield sum_of([with_child(change, side, child + term), *rest])
+        for side, child in enumerate(node.children) if isinstance(node, Change) else ():
+            for term in child.children if isinstance(child, Sum) else ():
+                yield (
+                    with_child(node, side, sum_of(other for other in child.children if other is not term))
+                    + term
+                )
+
+    return at_each_node(parent.kernel, rule)
+
+
+def add_inside_change(parent: Parent) -> Iterator[Kernel]:
+    """One side of a change gains a level, noise, a line or variation of its own."""
+    space = parent.space
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        for side, child in enumerate(node.children) if isinstance(node, Change) else ():
+            present = {type(term) for term in summands(child)}
+            terms: list[Kernel] = [C(sd=0.5), WN(sd=parent.surprise / 2)]
+            terms += [decay(kind, parent.surprise, 3 * space.gap) for kind in decays(space)[-1:]]
+            terms += [Lin(sd=0.3, location=node["location"])] * parent.is_wide
+            for term in terms:
+                if space.allows(type(term)) and (type(term) not in present or len(term.values) > 1):
+                    yield with_child(node, side, child + term)
+
+    return at_each_node(parent.kernel, rule)
+
+
+def change_pace(parent: Parent) -> Iterator[Kernel]:
+    """An abrupt change becomes gradual, or the reverse."""
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        if isinstance(node, Change) and node.fixed:
+            yield node.with_values(steepness=max(0.7 / parent.space.gap, 5.0)).evolve(fixed=frozenset())
+        elif isinstance(node, Change):
+            yield abrupt(node, parent.space.times)
+
+    return at_each_node(parent.kernel, rule)
+
+
+def set_aside_outliers(parent: Parent) -> Iterator[Kernel]:
+    """The worst row, the worst few, or all that stand out, get a noise of their own."""
+    if not parent.space.allows(Outliers):
+        return
+    rows, sizes = scans.outlying_rows(parent.likelihood, math.sqrt(2 * parent.log_n + 3))
+    old = next((term for term in summands(parent.kernel) if isinstance(term, Outliers)), Outliers(sd=0.0))
+    rest = [term for term in summands(parent.kernel) if term is not old]
+    most = min(len(rows), _MOST_OUTLIERS - len(old.at), max(parent.problem.n // 20, 1) - len(old.at))
+    for count in sorted({1, (most + 1) // 2, most}) if most > 0 else ():
+        at = sorted({*old.at, *parent.space.times[rows[:count]].tolist()})
+        sd = math.sqrt((float(np.sum(sizes[:count] ** 2)) + len(old.at) * old["sd"] ** 2) / len(at))
+        yield sum_of([*rest, Outliers(sd=sd, at=at)])

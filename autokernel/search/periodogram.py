@@ -1,0 +1,74 @@
+"""Periods that a fitted model has missed, from the periodogram of K^-1 (y - mean)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from autokernel.arrays import Floats
+from autokernel.inference import Likelihood
+from autokernel.search.space import Space
+
+_OVERSAMPLING = 6
+
+
+class Wave(NamedTuple):
+    """A sinusoid's period, its fitted standard deviation, and twice the log likelihood that it would gain."""
+
+    period: float
+    sd: float
+    gain: float
+
+
+def fit_waves(likelihood: Likelihood, periods: Floats) -> list[Wave]:
+    angles = np.outer(math.tau / periods, likelihood.problem.x[:, 0])
+    whitened = likelihood.whiten(np.concatenate([np.cos(angles), np.sin(angles)]))
+    pairs = whitened.reshape(2, len(periods), -1).transpose(1, 0, 2)
+    grams, projections = pairs @ pairs.transpose(0, 2, 1), pairs @ likelihood.innovations
+    # The ridge keeps a wave that the rows cannot see, as at two rows a cycle, from a huge amplitude.
+    grams += (1e-3 * grams.trace(axis1=1, axis2=2) + 1e-12)[:, None, None] * np.eye(2)
+    weights = np.linalg.solve(grams, projections[..., None])[..., 0]
+    sds, gains = np.sqrt((weights**2).sum(axis=1) / 2), (weights * projections).sum(axis=1)
+    return [Wave(*row) for row in zip(periods.tolist(), sds.tolist(), gains.tolist(), strict=True)]
+
+
+def missed_waves(likelihood: Likelihood, space: Space, count: int) -> list[Wave]:
+    """The best `count` peaks, strongest first."""
+    fewest, most = 2 / space.period_range[1], 2 / space.period_range[0]
+    if most <= fewest:
+        return []
+    cycles, power = _periodogram(likelihood.problem.x[:, 0], likelihood.alpha, most, space.is_even)
+    padded = np.concatenate([power, power[-2:-1]])
+    is_peak = (
+        (power[1:] > power[:-1]) & (power[1:] >= padded[2:]) & (cycles[1:] >= fewest) & (cycles[1:] <= most)
+    )
+    peaks = np.flatnonzero(is_peak) + 1
+    peaks = peaks[np.argsort(-power[peaks] / _background(power, peaks))[: 2 * count + 4]]
+    if not len(peaks):
+        return []
+    left, top, right = (padded[peaks + shift] for shift in (-1, 0, 1))
+    refined = cycles[peaks] + cycles[1] * (right - left) / (2 * (2 * top - left - right))
+    return sorted(fit_waves(likelihood, 2 / refined), key=lambda wave: -wave.gain)[:count]
+
+
+def _periodogram(times: Floats, values: Floats, most_cycles: float, is_even: bool) -> tuple[Floats, Floats]:
+    """Power against cycles over the span, with each value shared between the two nearest cells of a grid."""
+    cells = int(most_cycles * (4 if len(times) > 20_000 or not is_even else 8)) + 2
+    places = (times + 1) * (cells / 2)
+    below = places.astype(np.int64)
+    upper = values * (places - below)
+    grid = np.bincount(below, values - upper, cells + 2) + np.bincount(below + 1, upper, cells + 2)
+    size = fft.next_fast_len(cells * _OVERSAMPLING, real=True)
+    kept = int(most_cycles * size / cells) + 3
+    return np.arange(kept) * (cells / size), np.abs(fft.rfft(grid, size)[:kept]) ** 2
+
+
+def _background(power: Floats, places: Floats) -> Floats:
+    """The typical power near `places`: medians in bands that widen with the frequency."""
+    edges = [0]
+    while edges[-1] < len(power):
+        edges.append(max(edges[-1] + 12 * _OVERSAMPLING, int(edges[-1] * 1.4)))
+    bands = [power[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    medians = [np.partition(band, len(band) // 2)[len(band) // 2] + 1e-300 for band in bands]
+    return np.exp(np.interp(places, np.add(edges[1:], edges[:-1]) / 2, np.log(medians)))

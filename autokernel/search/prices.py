@@ -1,0 +1,73 @@
+"""What a kernel pays, in BIC, for choices that were searched, and which kernels may not win at all.
+
+BIC charges ln n for a parameter. That is too little for one picked from many separate optima: the best of M
+tries gains about 2 ln M by chance alone.
+"""
+
+import math
+
+import numpy as np
+
+from autokernel.kernels import SE, Change, Cos, Kernel, Lin, Matern12, Per, Product, Role, Stationary
+from autokernel.search.space import Space
+
+LEAST_ROWS = 3
+"""On each side of a change."""
+
+
+def price(kernel: Kernel, space: Space) -> float:
+    log_n = math.log(len(space.times))
+    periods = 2 / space.period_range[0] - 2 / space.period_range[1]
+    total = 0.0
+    for node in kernel.walk():
+        if isinstance(node, Per | Cos) and "period" not in node.fixed:
+            total += max(2 * math.log(2 + 2 * periods) - log_n, 0.0)
+        elif isinstance(node, Change):
+            total += log_n * len(node.edges)
+        elif isinstance(node, Product):
+            # A line that crosses zero in the data silences its term there, which also picks a date.
+            total += 2 * log_n * sum(_crosses_zero(child) for child in node.children if _varies(node))
+        total += 2 * log_n * len(node.at)
+    return total
+
+
+def _varies(product: Product) -> bool:
+    return not all(isinstance(child, Lin) for child in product.children)
+
+
+def _crosses_zero(node: Kernel) -> bool:
+    return isinstance(node, Lin) and not node.fixed and abs(node["location"]) <= 1.001
+
+
+def flaw(kernel: Kernel, space: Space) -> str | None:
+    """Why a fitted kernel would claim something that the data cannot show."""
+    low, high = space.period_range
+    for node in kernel.walk():
+        if isinstance(node, Per | Cos) and "period" not in node.fixed and not low <= node["period"] <= high:
+            return "a period is out of range"
+        if isinstance(node, Change) and not node.input:
+            before = np.searchsorted(space.times, node.edges)
+            inside = before[0] if len(before) == 1 else before[1] - before[0]
+            if min(inside, len(space.times) - inside) < LEAST_ROWS:
+                return "a change leaves too few rows on one side"
+        if isinstance(node, Product) and _memory(node) < _shortest_period(node) < math.inf:
+            return "a cycle is forgotten within one period"
+    return None
+
+
+def _memory(product: Product) -> float:
+    """The lag at which a product's decaying factors have fallen to about 1 / e."""
+    rates = [
+        1 / (value * (1.0 if isinstance(child, Matern12) else 1.4 if isinstance(child, SE) else 1.2))
+        for child in product.children
+        if isinstance(child, Stationary) and not child.input
+        for parameter, value in zip(child.parameters, child.values, strict=True)
+        if parameter.role is Role.LENGTH
+    ]
+    return 1 / sum(rates) if rates else math.inf
+
+
+def _shortest_period(product: Product) -> float:
+    return min(
+        (child["period"] for child in product.children if isinstance(child, Per | Cos)), default=math.inf
+    )

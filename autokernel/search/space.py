@@ -1,0 +1,127 @@
+"""What one search ranges over: the data on each scale, and the kernels and periods that it may use."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autokernel.arrays import Floats
+from autokernel.data import Dataset
+from autokernel.data.transform import Transform
+from autokernel.errors import InputError
+from autokernel.inference import Inputs, Problem
+from autokernel.kernels import RW, Kernel, Lin
+from autokernel.search.options import SERIES_KERNELS, SearchOptions
+
+LEAST_CYCLES = 3.0
+"""How often a searched period must repeat. A calendar period needs two passes."""
+MOST_CYCLES = 50_000
+
+
+@dataclass(frozen=True)
+class Space:
+    """All lengths and kernels are in scaled units, in which time runs from -1 to 1.
+
+    `effects` are in every model: a line for each regressor, event and holiday. Their prior is fixed and
+    vague, so each gets an honest interval even where its effect is nil. `curves` are the regressors that may bend.
+    """
+
+    problems: dict[Transform, Problem]
+    kernels: frozenset[str]
+    calendar: tuple[float, ...]
+    period_range: tuple[float, float]
+    is_even: bool
+    effects: tuple[Kernel, ...]
+    curves: tuple[int, ...]
+    seed: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: SearchOptions) -> Space:
+        inputs = Inputs(dataset.x, is_series=dataset.axis is not None)
+        problems = {
+            transform: Problem(
+                inputs,
+                dataset.y,
+                error=dataset.error,
+                transform=transform,
+                has_mean=options.mean == "constant",
+                chose_transform=options.transform == "auto" and transform is Transform.LOG,
+            )
+            for transform in _transforms(dataset.y, options.transform)
+        }
+        stretch, gap = float(inputs.stretches[0]), inputs.gaps[0]
+        grid = rough_grid(inputs.x[:, 0], gap)
+        shortest = 1.98 * grid if grid else max(gap / 10, 2 / MOST_CYCLES)
+        low, high = shortest, 2 / LEAST_CYCLES
+        calendar = (
+            [period / stretch for period in dataset.axis.calendar_periods().values()] if dataset.axis else []
+        )
+        calendar = [period for period in sorted(calendar) if shortest <= period <= 1 + gap * 0.51]
+        if options.period_range:
+            low, high = (limit / stretch for limit in options.period_range)
+            calendar = [period for period in calendar if low <= period <= high]
+            if high < shortest * bool(grid) or low > 2:
+                raise InputError(
+                    f"No period in that range can be seen in this data. "
+                    f"It can show periods from {shortest * stretch:.3g} to {2 * stretch:.3g}."
+                )
+            low, high = max(low, shortest * bool(grid)), min(high, 2.0)
+        varying = [j for j in range(1, inputs.x.shape[1]) if np.ptp(inputs.x[:, j]) > 0]
+        measured = [j for j in varying if dataset.columns[j].role == "regressor"]
+        return cls(
+            problems=problems,
+            kernels=frozenset(options.kernels or SERIES_KERNELS),
+            calendar=tuple(calendar),
+            period_range=(low, high),
+            is_even=bool(grid),
+            effects=tuple(_effect(inputs.x[:, j], j) for j in varying),
+            curves=tuple(j for j in measured if len(np.unique(inputs.x[:, j])) > 4),
+            seed=options.seed,
+        )
+
+    @property
+    def inputs(self) -> Inputs:
+        return next(iter(self.problems.values())).inputs
+
+    @property
+    def times(self) -> Floats:
+        return self.inputs.x[:, 0]
+
+    @property
+    def gap(self) -> float:
+        return self.inputs.gaps[0]
+
+    def allows(self, kind: type[Kernel]) -> bool:
+        return kind.__name__ in self.kernels
+
+    def walk(self, sd: float) -> RW:
+        """A random walk that starts a step before the data."""
+        return RW(sd=sd, origin=-1 - self.gap)
+
+
+def _transforms(values: Floats, asked: str) -> list[Transform]:
+    if asked == "log" and values.min() <= 0:
+        raise InputError(f"The log transform needs positive values, but the smallest is {values.min():g}.")
+    if asked != "auto":
+        return [Transform(asked)]
+    # Over a narrow range the log is a straight line, so it has nothing to offer.
+    return list(Transform) if 0 < values.min() < values.max() / 1.1 else [Transform.NONE]
+
+
+def _effect(column: Floats, number: int) -> Lin:
+    """An on-off input acts when it is on. Any other acts as it departs from its mean."""
+    is_switch = np.all(np.abs(column) > 1 - 1e-9)
+    location, sd = (-1.0, 1.0) if is_switch else (float(column.mean()), 1 / float(column.std()))
+    return Lin(input=number, sd=sd, location=location, fixed=("sd", "location"))
+
+
+def rough_grid(times: Floats, gap: float) -> float:
+    """The step of a grid that the times follow but for gaps and slight jitter, or 0 if there is none."""
+    steps = np.diff(times)
+    steps = steps[steps > 1e-9]
+    if not len(steps) or np.mean(np.abs(steps / gap - 1) < 0.12) > 0.8:
+        return gap
+    base = float(np.median(steps[steps < 1.5 * np.quantile(steps, 0.1)]))
+    multiples = steps[steps < 8.5 * base] / base
+    return base if np.mean(np.abs(multiples - np.rint(multiples)) < 0.01 * np.rint(multiples)) > 0.95 else 0.0
