@@ -1,0 +1,47 @@
+"""An automatic statistician: finds the structure of a time series, explains it and forecasts it.
+
+Start with `search`. Names are imported on first use, so that `autokernel --help` loads no numerical library.
+"""
+
+import importlib
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from autokernel.errors import InputError
+from autokernel.version import __version__
+
+if TYPE_CHECKING:
+    from autokernel.api.fitted_model import FittedModel
+    from autokernel.api.result import SearchResult
+    from autokernel.api.searching import fit, search
+    from autokernel.data import example_path
+    from autokernel.kernels import parse_kernel
+
+_HOMES = {
+    "FittedModel": "api.fitted_model",
+    "SearchResult": "api.result",
+    "example_path": "data",
+    "fit": "api.searching",
+    "parse_kernel": "kernels",
+    "search": "api.searching",
+}
+__all__ = ["FittedModel", "InputError", "SearchResult", "example_path", "fit", "parse_kernel", "search"]
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing the subpackage `search` would otherwise hide the function `search`.
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*__all__, *_HOMES, "__version__"})
+
+
+sys.modules[__name__].__class__ = _Package
