@@ -12,7 +12,7 @@ from autokernel.kernels import Per, Role
 SMOOTHEST_CURVE = 0.35
 """The shortest lengthscale on a regressor. It allows two or three bends, and keeps the rank low."""
 
-_LARGEST_STEP = {Role.PERIOD: 0.1, Role.DATE: 0.2, Role.CROSSING: 0.7, Role.WIDTH: 0.7}
+_LARGEST_STEP = {Role.PERIOD: 0.1, Role.DATE: 0.2, Role.CROSSING: 0.7, Role.WIDTH: 0.7, Role.WEIGHT: 1.0}
 
 
 def bounds(layout: Layout, theta: Floats, problem: Problem) -> tuple[Floats, Floats, Floats]:
@@ -22,7 +22,7 @@ def bounds(layout: Layout, theta: Floats, problem: Problem) -> tuple[Floats, Flo
     rows = []
     for at in layout.free.tolist():
         node, parameter = layout.parameters[at]
-        role, gap = parameter.role, problem.inputs.gaps[node.input]
+        role, gap = parameter.role, problem.inputs.gaps[parameter.column or node.input]
         low, high = -math.inf, math.inf
         if role is Role.SCALE:
             # The bound is on the scale of whole terms, which other factors share in.
@@ -32,7 +32,7 @@ def bounds(layout: Layout, theta: Floats, problem: Problem) -> tuple[Floats, Flo
             low, high = offset + math.log(least), offset + math.log(1e3 * problem.magnitude)
         elif role is Role.DATE:
             low, high = -1.0, 1.0
-        elif role is not Role.CROSSING:
+        elif role not in (Role.CROSSING, Role.WEIGHT):
             low, high = map(math.log, _limits(role, gap) or parameter.limits)
             if role is Role.LENGTH and node.input and problem.inputs.is_series:
                 low = math.log(SMOOTHEST_CURVE)

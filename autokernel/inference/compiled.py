@@ -8,12 +8,17 @@ from numba import njit
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use, and keep the machine code if there is anywhere to write it."""
     try:
-        return njit(cache=True, **_OPTIONS)(function)
+        return njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:
-        return njit(**_OPTIONS)(function)
+        return njit(**_OPTIONS, **options)(function)
+
+
+def vectorised(function: Callable[..., Any]) -> Any:
+    """For long loops. The compiler may reorder sums, so that it can take several floats at a time."""
+    return compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def inlined(function: Callable[..., Any]) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from autokernel.arrays import Floats
 from autokernel.inference.layout import Layout, Slot, layout_of
 from autokernel.inference.problem import NOISE_FLOOR
-from autokernel.kernels import CW, Kernel, Lin, Outliers
+from autokernel.kernels import CW, Kernel, Lin, Mix, Outliers
 
 _TINY = 1e-30  # Envelopes stop here: logs need them nonzero, and denormal products are slow.
 
@@ -99,6 +99,8 @@ class Covariance:
         column = self.x[:, node.input]
         if isinstance(node, Outliers):
             return node.marks(column)
+        if isinstance(node, Mix):
+            return np.array([weight or 1e-14 for weight in (1.0, *self.shape(place))])[node.places(column)]
         if isinstance(node, Lin):
             value = self.values[at]
             line = column * math.sin(value) + math.cos(value) if at in self.layout.angles else column - value
@@ -123,6 +125,8 @@ class Covariance:
     def _log_slope(self, slot: Slot, at: int) -> Floats:
         place, side = slot
         node, value = self.nodes[place], self.values[at]
+        if isinstance(node, Mix):
+            return (node.places(self.x[:, node.input]) == at - self.layout.first[place]) / self._slots[slot]
         if isinstance(node, Lin):
             is_angle = at in self.layout.angles
             change = self.x[:, node.input] * math.cos(value) - math.sin(value) if is_angle else -1.0

@@ -1,4 +1,4 @@
-"""The exact solver, for any kernel: LAPACK's Cholesky factor of the whole matrix.
+"""The exact solver for series: LAPACK's Cholesky factor of the whole matrix.
 
 Each factor is evaluated once for each distinct lag. Only the lower triangle of a matrix is ever filled,
 which LAPACK sees as the upper triangle of its transpose.
@@ -16,9 +16,10 @@ from autokernel.arrays import Floats
 from autokernel.inference.covariance import Covariance
 from autokernel.inference.dense_loops import add_gathered, contract, multiply_gathered, symmetric_row_sums
 from autokernel.inference.lanes import padded
+from autokernel.inference.layout import Layout
 from autokernel.inference.problem import Problem
 from autokernel.inference.solver import NotPositiveDefinite, Slopes, Solver
-from autokernel.kernels import Stationary, normal_form, sum_of
+from autokernel.kernels import Group, Stationary, normal_form, sum_of
 
 MAX_ROWS = 4000
 _QUERY_CELLS = 1 << 20
@@ -32,10 +33,17 @@ class _Factor(NamedTuple):
     table: Floats
 
 
+def has_group(layout: Layout) -> bool:
+    return any(isinstance(node, Group) for node in layout.nodes)
+
+
 class Dense(Solver):
     def __init__(self, problem: Problem, covariance: Covariance, noise: Floats, tolerance: float) -> None:
         super().__init__(problem, covariance, noise, tolerance)
         n, layout = problem.n, covariance.layout
+        self.cost = math.inf
+        if has_group(layout) or not problem.inputs.is_series:
+            return
         lags = min(2 / problem.inputs.step, n * n / 2) if problem.inputs.step else n * n / 4
         factors = sum(len(term.stationary) for term in layout.terms)
         cost = 0.025 * n**3 + (6 + 4 * len(layout.envelopes)) * n * n + (40 * lags + 4e4) * factors + 5e4
@@ -57,7 +65,10 @@ class Dense(Solver):
             else:
                 self._add(whole, terms)
         whole.flat[:: n + 1] += self.noise
-        self._upper, failed = lapack.dpotrf(whole.T, overwrite_a=True, clean=False)
+        self._decompose(whole.T)
+
+    def _decompose(self, matrix: Floats) -> None:
+        self._upper, failed = lapack.dpotrf(matrix, overwrite_a=True, clean=False)
         self.pivots = self._upper.diagonal() ** 2
         if failed or not math.isfinite(self.pivots.sum()):
             raise NotPositiveDefinite

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -17,19 +19,31 @@ _OFF_LATTICE = 1e-6
 
 
 class Inputs:
-    """`x` runs from -1 to 1 in each column. In a series, column 0 is sorted time and the rest are regressors."""
+    """`x` runs from -1 to 1 in each column. In a series, column 0 is sorted time and the rest are regressors.
 
-    def __init__(self, x: Floats, is_series: bool = True) -> None:
+    A missing cell stands at its column's `fills`, which no real value has. `labelled` columns hold codes.
+    """
+
+    def __init__(self, x: Floats, is_series: bool = True, labelled: Collection[int] = ()) -> None:
         rows = x[:, None] if x.ndim == 1 else x
-        low, high = rows.min(axis=0), rows.max(axis=0)
+        low, high = np.nanmin(rows, axis=0), np.nanmax(rows, axis=0)
         self.centres = low / 2 + high / 2
         self.stretches = np.where(high > low, high / 2 - low / 2, 1.0)
-        self.is_series = is_series
+        self.is_series, self.labelled = is_series, frozenset(labelled)
+        self.fills = self.centres
+        if not is_series:
+            self.fills = np.nanmean(rows, axis=0) + 1e-6 * math.e * self.stretches
+            self.fills[list(labelled)] = -1.0
         self.x = self.scaled(rows)
 
     def scaled(self, x: Floats) -> Floats:
         """Rows in the user's units, scaled. Each column is contiguous."""
-        return np.asfortranarray(((x[:, None] if x.ndim == 1 else x) - self.centres) * (1 / self.stretches))
+        return np.asfortranarray((self.filled(x) - self.centres) * (1 / self.stretches))
+
+    def filled(self, x: Floats) -> Floats:
+        """Rows in the user's units, as the kernel sees them."""
+        rows = x[:, None] if x.ndim == 1 else x
+        return rows if self.is_series else np.where(np.isnan(rows), self.fills, rows)
 
     def with_rows(self, x: Floats) -> Inputs:
         """Other scaled rows in the same units."""
@@ -38,7 +52,9 @@ class Inputs:
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in ("centres", "stretches", "is_series", "x")}
+        return {
+            name: vars(self)[name] for name in ("centres", "stretches", "is_series", "labelled", "fills", "x")
+        }
 
     def scale_kernel(self, kernel: Kernel) -> Kernel:
         # Two steps, so that positions round exactly as the rows do.

@@ -17,12 +17,14 @@ import numpy as np
 
 from autokernel.arrays import Floats
 from autokernel.kernels import (
-    POSITIONS,
     RW,
+    SIGNED,
     Base,
     Change,
+    Group,
     Kernel,
     Lin,
+    Mix,
     Outliers,
     Stationary,
     free_values,
@@ -52,7 +54,7 @@ class Layout:
         self.parameters = [(node, parameter) for node in nodes for parameter in node.parameters]
         self.is_free = free_values(kernel)
         self.free = np.flatnonzero(self.is_free)
-        self.is_log = np.array([parameter.role not in POSITIONS for _, parameter in self.parameters])
+        self.is_log = np.array([parameter.role not in SIGNED for _, parameter in self.parameters])
         self.angles = {
             self.first[p] + 1 for p, node in enumerate(nodes) if isinstance(node, Lin) and not node.fixed
         }
@@ -66,7 +68,9 @@ class Layout:
         """For each slot, 1 for each term that has it."""
         self.terms = []
         for number, picks in enumerate(products):
-            slots = tuple([pick for pick in picks if isinstance(nodes[pick[0]], Lin | Change | Outliers)])
+            slots = tuple(
+                [pick for pick in picks if isinstance(nodes[pick[0]], Lin | Change | Outliers | Mix)]
+            )
             for slot in slots:
                 self.slots.setdefault(slot, np.zeros(len(products)))[number] = 1
             bases = [(place, node) for place, _ in picks if isinstance(node := nodes[place], Base)]
@@ -74,7 +78,7 @@ class Layout:
                 self.scale_powers[number, self.first[place]] = 2
             self.terms.append(
                 TermLayout(
-                    tuple([place for place, node in bases if isinstance(node, Stationary)]),
+                    tuple([place for place, node in bases if isinstance(node, Stationary | Group)]),
                     tuple([place for place, node in bases if isinstance(node, RW)]),
                     envelopes.setdefault(slots, len(envelopes)),
                     any(node.is_noise for _, node in bases),

@@ -16,6 +16,7 @@ from autokernel.inference.dense import Dense
 from autokernel.inference.layout import layout_of
 from autokernel.inference.likelihood import FINE, SOLVERS, Likelihood, evaluate
 from autokernel.inference.problem import Problem
+from autokernel.inference.scattered import Scattered
 from autokernel.kernels import POSITIONS, Kernel, Role, Term, normal_form
 
 _EXACT_ROWS = 1200
@@ -53,7 +54,7 @@ class Model:
 
     @cached_property
     def nll(self) -> float:
-        solvers = (Dense,) if self.problem.n <= _EXACT_ROWS else SOLVERS
+        solvers = (Dense, Scattered) if self.problem.n <= _EXACT_ROWS else SOLVERS
         return evaluate(self.scaled_kernel, self.problem, FINE, solvers).nll
 
     @cached_property

@@ -8,17 +8,21 @@ from autokernel.kernels.bases import (
     C,
     Cos,
     Lin,
+    Matern,
     Matern12,
     Matern32,
     Matern52,
     Outliers,
     Per,
+    PowerExp,
     Stationary,
 )
+from autokernel.kernels.categories import UNRELATED, Cat, Mix
 from autokernel.kernels.changes import CP, CW, Change
 from autokernel.kernels.counting import free_values
+from autokernel.kernels.groups import Group
 from autokernel.kernels.normal_form import Gate, Term, count_terms, multiply_out, normal_form
-from autokernel.kernels.parameters import POSITIONS, Parameter, Role
+from autokernel.kernels.parameters import POSITIONS, SIGNED, Parameter, Role
 from autokernel.kernels.parser import parse_kernel
 from autokernel.kernels.simplify import simplify
 from autokernel.kernels.tree import (

@@ -1,9 +1,10 @@
 """The base kernels. With d = x - x', each is sd^2 times the formula in its docstring."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import i0e, i1e
+from scipy.special import gammaln, i0e, i1e, kve
 
 from autokernel.arrays import Floats
 from autokernel.kernels.parameters import LENGTHSCALE, PERIOD, SD, Parameter, Role
@@ -32,6 +33,22 @@ class Stationary(Base, abstract=True):
         """The derivative of `correlation` by the log of each value in `shape`."""
         raise NotImplementedError
 
+    @classmethod
+    def has_lengthscale(cls) -> bool:
+        """Whether it depends on d / lengthscale, so that it can act on a group of inputs."""
+        return cls.parameters[1].role is Role.LENGTH
+
+    @classmethod
+    def radial(cls, squares: Floats, *rest: float) -> Floats:
+        """The formula at (d / lengthscale)^2 = `squares`. `rest` holds the values after the lengthscale."""
+        return cls.correlation(np.sqrt(squares), 1.0, *rest)
+
+    @classmethod
+    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+        """As `slopes`, but the first is divided by `squares`, so that each input can take its share."""
+        by_length, *others = cls.slopes(np.sqrt(squares), correlation, 1.0, *rest)
+        return [by_length / (squares + 1e-200), *others]
+
     def covariance(self, x1: Floats, x2: Floats, same_row: Floats | float) -> Floats:
         lags = np.abs(x1[..., self.input] - x2[..., self.input])
         return self.values[0] ** 2 * self.correlation(lags, *self.values[1:])
@@ -48,6 +65,16 @@ class SE(Stationary):
     @staticmethod
     def slopes(lags: Floats, correlation: Floats, *shape: float) -> list[Floats]:
         return [correlation * (lags / shape[0]) ** 2]
+
+    @classmethod
+    def radial(cls, squares: Floats, *rest: float) -> Floats:
+        exponents = np.minimum(squares, 200.0)
+        exponents *= -0.5
+        return np.exp(exponents, out=exponents)
+
+    @classmethod
+    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+        return [correlation]
 
 
 class RQ(Stationary):
@@ -68,7 +95,7 @@ class RQ(Stationary):
         return [2 * alpha * share * correlation, alpha * (share - np.log1p(excess)) * correlation]
 
 
-def _matern_lags(lags: Floats, lengthscale: float, twice_order: int) -> Floats:
+def _matern_lags(lags: Floats, lengthscale: float, twice_order: float) -> Floats:
     return np.minimum(lags * (math.sqrt(twice_order) / lengthscale), 100.0)
 
 
@@ -110,6 +137,49 @@ class Matern12(Stationary):
     @staticmethod
     def slopes(lags: Floats, correlation: Floats, *shape: float) -> list[Floats]:
         return [correlation * _matern_lags(lags, shape[0], 1)]
+
+
+class Matern(Stationary):
+    """2^(1 - order) / Gamma(order) r^order K_order(r), with r = sqrt(2 order) |d| / lengthscale.
+
+    Orders 1/2, 3/2 and 5/2 are the three kernels above, and a high order tends to SE.
+    """
+
+    parameters = (SD, LENGTHSCALE, Parameter("order", Role.SHAPE, limits=(0.1, 20.0)))
+
+    @staticmethod
+    def correlation(lags: Floats, *shape: float) -> Floats:
+        return np.where(lags > 0, np.minimum(_bessel_term(lags, shape, 0), 1.0), 1.0)
+
+    @staticmethod
+    def slopes(lags: Floats, correlation: Floats, *shape: float) -> list[Floats]:
+        lengthscale, order = shape
+        # The derivative of a Bessel function by its order has no closed form.
+        by_order = (Matern.correlation(lags, lengthscale, order * math.exp(1e-6)) - correlation) / 1e-6
+        return [np.where(correlation < 1, _bessel_term(lags, shape, 1), 0.0), by_order]
+
+
+def _bessel_term(lags: Floats, shape: Sequence[float], lower: int) -> Floats:
+    """2^(1 - order) / Gamma(order) r^(order + lower) K_(order - lower)(r)."""
+    lengthscale, order = shape
+    r = np.maximum(_matern_lags(lags, lengthscale, 2 * order), 1e-100)
+    logs = (order + lower) * np.log(r) - r + np.log(kve(order - lower, r))
+    return np.exp(logs + (1 - order) * math.log(2) - gammaln(order))
+
+
+class PowerExp(Stationary):
+    """exp(-(|d| / lengthscale)^power), with a power up to 2: from very rough to smooth."""
+
+    parameters = (SD, LENGTHSCALE, Parameter("power", Role.SHAPE, limits=(0.1, 2.0)))
+
+    @staticmethod
+    def correlation(lags: Floats, *shape: float) -> Floats:
+        return np.exp(-np.minimum((lags / shape[0]) ** shape[1], 100.0))
+
+    @staticmethod
+    def slopes(lags: Floats, correlation: Floats, *shape: float) -> list[Floats]:
+        logs = np.log(correlation)
+        return [-shape[1] * logs * correlation, logs * np.log(np.maximum(-logs, 1e-300)) * correlation]
 
 
 class RW(Base):

@@ -16,21 +16,28 @@ class Role(Enum):
     """Where a change happens. It lies within the data."""
     WIDTH = auto()
     STEEPNESS = auto()
+    WEIGHT = auto()
+    """Has no unit, and either sign."""
     ORIGIN = auto()
     """Stored, but never fitted or counted."""
 
 
 POSITIONS = frozenset({Role.CROSSING, Role.DATE, Role.ORIGIN})
+SIGNED = POSITIONS | {Role.WEIGHT}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """`input_power` is the power of the input's unit in the parameter's. `limits` bound a shape."""
+    """`input_power` is the power of the input's unit in the parameter's. `limits` bound a shape.
+
+    `column` is the input that it belongs to, where its kernel has one such parameter for each.
+    """
 
     name: str
     role: Role
     input_power: float = 0.0
     limits: tuple[float, float] = (0.0, float("inf"))
+    column: int | None = None
 
 
 SD = Parameter("sd", Role.SCALE)

@@ -74,6 +74,11 @@ class Kernel:
     def name(self) -> str:
         return type(self).__name__
 
+    @property
+    def columns(self) -> tuple[int, ...]:
+        """Every input that the node itself acts on."""
+        return (self.input,)
+
     def walk(self) -> Iterator[Kernel]:
         """Every node, parents first."""
         yield self
@@ -125,16 +130,20 @@ class Kernel:
 
     def __format__(self, spec: str) -> str:
         """The text form. It is exact unless `spec`, such as ".3g", rounds the values."""
-        arguments = [
-            f"{parameter.name}=fixed({value:{spec}})"
-            if parameter.name in self.fixed
-            else f"{parameter.name}={value:{spec}}"
+        return self._join([format(child, spec) for child in self.children] + self._arguments(spec))
+
+    def _shown(self, spec: str) -> dict[str, str]:
+        return {
+            parameter.name: f"fixed({value:{spec}})" if parameter.name in self.fixed else f"{value:{spec}}"
             for parameter, value in zip(self.parameters, self.values, strict=True)
             if not math.isnan(value)
-        ]
+        }
+
+    def _arguments(self, spec: str) -> list[str]:
+        arguments = [f"{name}={text}" for name, text in self._shown(spec).items()]
         if self.at:
             arguments.append(f"at=[{', '.join(format(position, spec) for position in self.at)}]")
-        return self._join([format(child, spec) for child in self.children] + arguments)
+        return arguments
 
     @cached_property
     def structure(self) -> str:
@@ -147,7 +156,7 @@ class Kernel:
         return self._join([child.signature for child in self.children] + sorted(self.fixed))
 
     def _join(self, parts: list[str]) -> str:
-        head = f"{self.name}[{self.input}]" if self.input else self.name
+        head = self.name if self.columns == (0,) else f"{self.name}[{', '.join(map(str, self.columns))}]"
         return f"{head}({', '.join(parts)})" if parts else head
 
 

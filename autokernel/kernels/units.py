@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from autokernel.kernels.groups import Group
 from autokernel.kernels.parameters import POSITIONS, Parameter
 from autokernel.kernels.tree import Base, Kernel, Product
 
@@ -14,8 +15,13 @@ def restate(kernel: Kernel, shifts: Sequence[float], stretches: Sequence[float])
     def convert(parameter: Parameter, value: float) -> float:
         if parameter.role in POSITIONS:
             return shift + stretch * value
-        return value * stretch**parameter.input_power
+        own = stretch if parameter.column is None else stretches[parameter.column]
+        return value * own**parameter.input_power
 
+    if isinstance(kernel, Group) and kernel.aspect:
+        pairs = zip(kernel.columns, kernel.aspect, strict=True)
+        ratios = [ratio * stretches[column] / stretch for column, ratio in pairs]
+        kernel = kernel.evolve(aspect=tuple([1.0 if abs(ratio - 1) < 1e-14 else ratio for ratio in ratios]))
     return kernel.evolve(
         children=tuple([restate(child, shifts, stretches) for child in kernel.children]),
         values=tuple(map(convert, kernel.parameters, kernel.values)),

@@ -10,6 +10,7 @@ from autokernel.errors import InputError
 from autokernel.inference import FINE, Inputs, Likelihood, Model, Problem, evaluate
 from autokernel.inference.covariance import Covariance
 from autokernel.inference.dense import Dense
+from autokernel.inference.scattered import Scattered
 from autokernel.inference.semiseparable import Semiseparable
 from autokernel.kernels import WN, parse_kernel
 
@@ -60,10 +61,11 @@ def test_each_base_kernel(kind):
 @pytest.mark.parametrize("seed", range(30))
 def test_dense_matches_plain_algebra_and_differences(seed, columns):
     kernel, problem = random_case(seed, columns=columns)
-    likelihood = evaluate(kernel, problem, solvers=[Dense])
+    solver = Dense if columns == 1 else Scattered
+    likelihood = evaluate(kernel, problem, solvers=[solver])
     expected = dense_nll(kernel(problem.x), problem.y - likelihood.mean) + problem.n * np.log(problem.spread)
     assert likelihood.nll == pytest.approx(expected, abs=1e-7)
-    assert_gradient_matches_differences(likelihood, Dense)
+    assert_gradient_matches_differences(likelihood, solver)
 
 
 @pytest.mark.parametrize("seed", range(60))
