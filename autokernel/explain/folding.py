@@ -1,0 +1,62 @@
+"""Folding a cycle: its shape in each pass, and on average."""
+
+import math
+
+import numpy as np
+
+from autokernel.arrays import Floats, Ints
+from autokernel.explain.part import Part
+from autokernel.explain.records import Curve, Profile
+
+_MOST_PHASES = 366
+_FREE_PHASES = 64
+_FREE_PASSES = 16
+
+
+def fold(part: Part, period: float) -> Profile:
+    """From the rows where they trace each pass. Otherwise from the posterior between them."""
+    return _from_rows(part, period) or _from_grid(part, period)
+
+
+def _from_rows(part: Part, period: float) -> Profile | None:
+    fit, rows = part.fit, part.active_rows
+    per_pass = period / fit.axis.step
+    if not fit.space.is_even or (per_pass < 20 and abs(per_pass - round(per_pass)) > 0.02):
+        return None
+    count = min(round(per_pass), _MOST_PHASES)
+    cells = np.rint((fit.times[rows] - fit.times[0]) * (count / period)).astype(np.int64)
+    numbers, which = np.unique(cells // count, return_inverse=True)
+    if len(numbers) * count > 10 * len(rows):
+        return None
+    phases = cells % count
+    passes = _means(which * count + phases, part.values[rows], len(numbers) * count).reshape(-1, count)
+    seen = np.isfinite(passes)
+    is_whole = seen.sum(axis=1) >= 0.9 * seen.any(axis=0).sum()
+    if not is_whole.any():
+        return None
+    starts = fit.times[0] + numbers[is_whole] * period
+    # Part passes would bend the average of a cycle that grows, so they fill only what whole ones miss.
+    whole = _means(phases[is_whole[which]], part.values[rows][is_whole[which]], count)
+    mean = np.where(np.isnan(whole), _means(phases, part.values[rows], count), whole)
+    times = fit.times[0] + np.arange(count) * (period / count)
+    probed = np.isin(fit.probes, rows)
+    sd = np.full(count, np.median(part.probed.sd[probed] if probed.any() else part.probed.sd))
+    return Profile(period, Curve(times, mean, sd), passes[is_whole], starts)
+
+
+def _means(cells: Ints, values: Floats, count: int) -> Floats:
+    sizes = np.bincount(cells, minlength=count)
+    return np.bincount(cells, values, count) / np.where(sizes, sizes, math.nan)
+
+
+def _from_grid(part: Part, period: float) -> Profile:
+    fit = part.fit
+    numbers = np.unique((fit.times[part.active_rows] - fit.times[0]) // period)
+    within = numbers[(numbers + 1) * period <= fit.span + fit.axis.step]
+    numbers = within if len(within) else numbers
+    numbers = numbers[np.unique(np.linspace(0, len(numbers) - 1, _FREE_PASSES).round().astype(int))]
+    starts, offsets = fit.times[0] + numbers * period, np.arange(_FREE_PHASES) * (period / _FREE_PHASES)
+    _, means, sds = part.at(fit.rows_at((starts[:, None] + offsets).ravel()))
+    passes = means.reshape(len(starts), -1)
+    curve = Curve(fit.times[0] + offsets, passes.mean(axis=0), np.median(sds.reshape(passes.shape), axis=0))
+    return Profile(period, curve, passes, starts)

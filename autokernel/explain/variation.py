@@ -1,0 +1,114 @@
+"""Sentences for what has no fixed pattern: passing variation, noise and outliers."""
+
+import numpy as np
+
+from autokernel.arrays import Floats, Ints
+from autokernel.explain.grouping import degree, has, memory_of
+from autokernel.explain.part import Part, Spell
+from autokernel.explain.records import Account
+from autokernel.explain.voice import at
+from autokernel.explain.words import join
+from autokernel.kernels import RW, Matern12, Matern32, Outliers, product_of
+
+_NEGLIGIBLE = 1e-3
+"""Noise below this share of the values' spread is about the floor that every fit keeps."""
+
+
+def describe_variation(part: Part) -> Account:
+    fit, (term,) = part.fit, part.terms
+    size = float(np.sqrt(np.mean(part.values[part.active_rows] ** 2)))
+    memory = fit.axis.format_duration(float(f"{memory_of(term):.2g}"))
+    manner = "Irregular" if has(term, Matern12 | Matern32 | RW) else "Smooth"
+    if memory_of(term) < fit.axis.step:
+        lasting, manner = "fade within a row or two", "Brief"
+    else:
+        lasting = f"come and go over about {memory}"
+    headline = f"{manner} ups and downs {lasting}, and typically move values by {fit.voice.either_way(size)}."
+    row = int(np.abs(part.values).argmax())
+    side = "high" if part.values[row] > 0 else "low"
+    details = [f"The largest is a {side} of {fit.voice.size(part.values[row])} {at(fit.date(row))}."]
+    if degree(term) or has(term, RW):
+        rows = part.active_rows
+        sds = np.sqrt(product_of(term.factors).diagonal(fit.dataset.x[rows]))
+        if course := _course(part, sds, rows):
+            details.append(f"Their expected size {course}.")
+    outlook = f"The latest departure fades over about {memory}, and new ones widen the bands."
+    if part.has_ended:
+        outlook = "This variation has stopped, and does not come back."
+    presence = part.presence().replace("It is", "They are")
+    return Account(f"{headline} {presence}".strip(), outlook, details + part.dating(), size)
+
+
+def _course(part: Part, sds: Floats, rows: Ints) -> str:
+    """How a standard deviation moves over some rows, or nothing if it hardly does."""
+    size, least = part.fit.voice.either_way, int(sds.argmin())
+    if sds.max() < 1.2 * sds.min():
+        return ""
+    if sds[least] < 0.8 * min(sds[0], sds[-1]):
+        turn = part.fit.date(rows[least], part.fit.span / 100)
+        return f"shrinks from {size(sds[0])} to its least around {turn}, then grows to {size(sds[-1])}"
+    if max(sds[0], sds[-1]) < 0.8 * sds.max():
+        return f"varies between {size(sds.min())} and {size(sds.max())}"
+    return f"{'grows' if sds[-1] > sds[0] else 'shrinks'} from {size(sds[0])} to {size(sds[-1])}"
+
+
+def describe_noise(part: Part) -> Account:
+    fit, voice = part.fit, part.fit.voice
+    sds = np.sqrt(fit.model.noise_variance(fit.dataset.x, part.group.terms))
+    typical, floor = float(np.sqrt(np.mean(sds**2))), _NEGLIGIBLE * fit.model.problem.spread
+    beyond = " beyond the error bars" * (fit.dataset.error is not None)
+    if sds.max() < floor:
+        return Account(f"There is next to no noise{beyond}.", "Noise adds next to nothing.", [], typical)
+
+    def within(spell: Spell) -> str:
+        rows = np.arange(spell.rows.start, spell.rows.stop)
+        is_sharp = not any(edge and fit.is_gradual(edge) for edge in (spell.start, spell.end))
+        middle = float(np.median(sds[rows]))
+        if middle < floor or not spell.is_active:
+            return "is next to nothing"
+        return (is_sharp and _course(part, sds[rows], rows)) or f"is about {voice.either_way(middle)}"
+
+    if part.group.edges:
+        sizes = join(f"{within(spell)} {part.during(spell)}" for spell in part.spells)
+        headline = f"The random noise{beyond} changes in size: its standard deviation {sizes}."
+    elif (course := within(part.spells[0])).startswith("is about"):
+        headline = f"Random noise{beyond} typically moves a value by {voice.either_way(typical)}."
+    else:
+        headline = f"The standard deviation of the random noise{beyond} {course}."
+    outlook = "Noise cannot be predicted, so it only widens the bands."
+    if part.has_ended:
+        outlook = "This noise has stopped, and does not come back."
+    details = ["It is uncorrelated: one row's noise says nothing about the next.", *part.dating()]
+    return Account(headline, outlook, details, typical)
+
+
+def outlier_rows(part: Part) -> Ints:
+    """The rows set aside, the furthest out first."""
+    marks = [f.marks(part.fit.times) for t in part.terms for f in t.factors if isinstance(f, Outliers)]
+    rows = np.flatnonzero(np.sum(marks, axis=0))
+    return rows[np.argsort(-np.abs(part.values[rows]), kind="stable")]
+
+
+def describe_outliers(part: Part) -> Account:
+    fit, rows = part.fit, outlier_rows(part)
+    outlook = "Outliers are not repeated, and do not widen the bands."
+    if not len(rows):
+        return Account("No row lies at a time that was marked as an outlier.", outlook)
+
+    def named(row: int) -> str:
+        value = fit.voice.with_unit(
+            f"{fit.dataset.y[row]:,.6g}" if abs(fit.dataset.y[row]) < 1e6 else f"{fit.dataset.y[row]:,.0f}"
+        )
+        return f"{value} {at(fit.date(row))}"
+
+    count = "One outlier is" if len(rows) == 1 else f"{len(rows):,} outliers are"
+    headline = f"{count} set aside: {join(map(named, rows), most=3)}."
+    expected = fit.voice.level(fit.values[rows[0]] - part.values[rows[0]])
+    details = [
+        f"{'There' if len(rows) == 1 else 'For the first,'} the rest of the model expects about {expected}."
+    ]
+    if len(rows) > 4:
+        details.append(
+            f"The others are {join(map(named, rows[3:40]), most=20) if len(rows) <= 40 else 'marked in the plot'}."
+        )
+    return Account(headline, outlook, details, float(np.abs(part.values[rows]).max()))

@@ -1,0 +1,77 @@
+"""Levels, sizes and times in the user's own units."""
+
+import math
+
+from autokernel.data import Dataset
+from autokernel.data.transform import Transform
+from autokernel.explain.words import Z95, figure, percent, rounded_to
+from autokernel.inference import Model
+
+_MULTIPLES = ("thousands", "millions", "billions")
+
+
+class Voice:
+    """Values come in on the model's scale. Under the log transform, differences go out as percentages."""
+
+    def __init__(self, dataset: Dataset, model: Model) -> None:
+        self.transform, self.is_log = model.transform, model.transform is Transform.LOG
+        self._unit, self._spread = dataset.value_unit, model.problem.spread
+        name = dataset.value_name.removesuffix(f"({self._unit})").removesuffix(f"[{self._unit}]").strip()
+        self.subject = "the series" if name.lower() in ("", "y", "value", "values") else name
+
+    def with_unit(self, number: str, is_difference: bool = False) -> str:
+        if self._unit == "%":
+            return f"{number} percentage point{'s' * (number != '1')}" if is_difference else f"{number}%"
+        unit = self._unit.removesuffix("s") if self._unit.lower() in _MULTIPLES else self._unit
+        return f"{number} {unit}".strip()
+
+    def level(self, value: float, sd: float = 0.0) -> str:
+        precision = min(max(sd, self._spread / 100), self._spread / 3)
+        if self.is_log:
+            value = math.exp(min(value, 700))
+            precision = value * min(precision, 0.1)
+        return self.with_unit(rounded_to(value, precision))
+
+    def amount(self, difference: float) -> str:
+        """A difference that is already in the user's units."""
+        return self.with_unit(figure(abs(difference)), is_difference=True)
+
+    def size(self, difference: float, sd: float = 0.0) -> str:
+        """How far a value moves, without its sign. The log's sign matters: up 100% undoes down 50%."""
+        if self.is_log:
+            factor = math.exp(min(difference, 700))
+            return percent(abs(factor - 1), factor * sd)
+        return self.with_unit(figure(abs(difference), sd), is_difference=True)
+
+    def either_way(self, sd: float) -> str:
+        """The size of a spread to both sides. A wide one is lopsided in percent, so it is a factor."""
+        if self.is_log and sd > 0.25:
+            return f"a factor of {figure(math.exp(min(sd, 700)))}"
+        return percent(sd) if self.is_log else self.size(sd)
+
+    def interval(self, difference: float, sd: float) -> str:
+        """The 95% interval of a difference, with signs."""
+        ends = [difference - Z95 * sd, difference + Z95 * sd]
+        if self.is_log:
+            ends = [100 * math.expm1(min(end, 700)) for end in ends]
+        precision = max((ends[1] - ends[0]) / 4, abs(ends[1]) * 1e-5)
+        low, high = (
+            f"{'+' * (end > 0)}{rounded_to(end, min(precision, abs(end) or precision))}{'%' * self.is_log}"
+            for end in ends
+        )
+        return f"{low} to {high}"
+
+
+def at(time: str) -> str:
+    """A time or a place in a cycle, with the preposition that it takes."""
+    first, *rest = time.split()
+    if ":" in first or (rest and not first[0].isdigit() and not _is_month(first) and ":" not in time):
+        return f"at {time}"
+    if first.endswith("day") or len(rest) == 2:
+        return f"on {first} at {rest[0]}" if len(rest) == 1 else f"on {time}"
+    return f"in {time}"
+
+
+def _is_month(word: str) -> bool:
+    months = "January February March April May June July August September October November December"
+    return word in months.split()
