@@ -7,6 +7,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+# Timings are for one core, so a search takes no spare cores unless it is told to.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
 
 def reference():
     """The folder that holds data/ and published/."""

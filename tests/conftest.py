@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Tests already run side by side, so a search takes no spare cores unless it is told to.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
 
 @pytest.fixture(scope="session")
 def reference():
