@@ -16,6 +16,7 @@ Pairs = tuple[Any, Floats]
 """An n x n matrix of int32 indices, and the distinct values that they point to."""
 
 _OFF_LATTICE = 1e-6
+_SMALL_GRID = 500
 
 
 class Inputs:
@@ -70,6 +71,31 @@ class Inputs:
         """The median distance between neighbouring distinct values, in each column."""
         steps = [np.diff(np.sort(column)) for column in self.x.T]
         return [float(np.median(step[step > 1e-9])) if (step > 1e-9).any() else 2.0 for step in steps]
+
+    @cached_property
+    def levels(self) -> list[Floats]:
+        """The distinct values of each column."""
+        return [np.unique(column) for column in self.x.T]
+
+    @cached_property
+    def deviations(self) -> list[float]:
+        return self.x.std(axis=0).tolist()
+
+    @cached_property
+    def cells(self) -> Ints | None:
+        """Each row's place in the grid of all `levels`, or None unless the rows fill much of that grid."""
+        sizes = [len(levels) for levels in self.levels]
+        if self.is_series or sum(size > 1 for size in sizes) < 2 or math.prod(sizes) > 3 * len(self.x):
+            return None
+        places = [
+            np.searchsorted(levels, column) for levels, column in zip(self.levels, self.x.T, strict=True)
+        ]
+        return np.ravel_multi_index(places, sizes)
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether there are enough rows on a grid for its solvers to matter."""
+        return len(self.x) > _SMALL_GRID and self.cells is not None
 
     @cached_property
     def step(self) -> float:

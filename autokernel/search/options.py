@@ -9,6 +9,7 @@ from autokernel.errors import InputError
 from autokernel.kernels import BASE_KERNELS
 
 SERIES_KERNELS = ("WN", "C", "Lin", "SE", "Per", "Matern12", "RW", "Outliers")
+TABLE_KERNELS = ("WN", "C", "Lin", "SE", "RQ", "Matern32", "Matern12", "Per", "RW", "Cat")
 EFFORTS = ("quick", "default", "thorough")
 
 

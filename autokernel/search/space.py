@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from autokernel.data import Dataset
 from autokernel.data.transform import Transform
 from autokernel.errors import InputError
 from autokernel.inference import Inputs, Problem
+from autokernel.inference.counts import working_rates
 from autokernel.kernels import RW, Kernel, Lin
-from autokernel.search.options import SERIES_KERNELS, SearchOptions
+from autokernel.search.options import SERIES_KERNELS, TABLE_KERNELS, SearchOptions
 
 LEAST_CYCLES = 3.0
 """How often a searched period must repeat. A calendar period needs two passes."""
@@ -38,18 +39,12 @@ class Space:
 
     @classmethod
     def of(cls, dataset: Dataset, options: SearchOptions) -> Space:
-        inputs = Inputs(dataset.x, is_series=dataset.axis is not None)
-        problems = {
-            transform: Problem(
-                inputs,
-                dataset.y,
-                error=dataset.error,
-                transform=transform,
-                has_mean=options.mean == "constant",
-                chose_transform=options.transform == "auto" and transform is Transform.LOG,
-            )
-            for transform in _transforms(dataset.y, options.transform)
-        }
+        if is_table(dataset):
+            return cls._of_table(dataset, options)
+        if {"Cat", "Mix"} & set(options.kernels or ()):
+            raise InputError("Cat and Mix act on the inputs of a table. Name those with --input.")
+        inputs = Inputs(dataset.x)
+        problems = _problems(inputs, dataset.y, dataset.error, options)
         stretch, gap = float(inputs.stretches[0]), inputs.gaps[0]
         grid = rough_grid(inputs.x[:, 0], gap)
         shortest = 1.98 * grid if grid else max(gap / 10, 2 / MOST_CYCLES)
@@ -80,6 +75,16 @@ class Space:
             seed=options.seed,
         )
 
+    @classmethod
+    def _of_table(cls, dataset: Dataset, options: SearchOptions) -> Space:
+        labelled = [j for j, column in enumerate(dataset.columns) if column.categories is not None]
+        inputs, values, error = Inputs(dataset.x, False, labelled), dataset.y, dataset.error
+        if dataset.exposure is not None:
+            values, error = working_rates(inputs.x, values, dataset.exposure)
+            options = replace(options, transform="log")
+        problems, kernels = _problems(inputs, values, error, options), options.kernels or TABLE_KERNELS
+        return cls(problems, frozenset(kernels), (), (1e-3, 1.0), False, (), (), options.seed)
+
     @property
     def inputs(self) -> Inputs:
         return next(iter(self.problems.values())).inputs
@@ -98,6 +103,27 @@ class Space:
     def walk(self, sd: float) -> RW:
         """A random walk that starts a step before the data."""
         return RW(sd=sd, origin=-1 - self.gap)
+
+
+def is_table(dataset: Dataset) -> bool:
+    has_inputs = any(column.role == "input" for column in dataset.columns)
+    return dataset.axis is None or has_inputs or dataset.exposure is not None
+
+
+def _problems(
+    inputs: Inputs, values: Floats, error: Floats | None, options: SearchOptions
+) -> dict[Transform, Problem]:
+    return {
+        transform: Problem(
+            inputs,
+            values,
+            error=error,
+            transform=transform,
+            has_mean=options.mean == "constant",
+            chose_transform=options.transform == "auto" and transform is Transform.LOG,
+        )
+        for transform in _transforms(values, options.transform)
+    }
 
 
 def _transforms(values: Floats, asked: str) -> list[Transform]:

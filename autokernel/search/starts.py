@@ -13,6 +13,9 @@ from autokernel.search import periodogram, scans
 from autokernel.search.dates import between_rows
 from autokernel.search.space import Space
 
+_FEW_ROWS = 250
+"""Below this, a table is cheap enough to fit from several starts."""
+
 
 def missing_roles(kernel: Kernel) -> set[Role]:
     pairs = (pair for node in kernel.walk() for pair in zip(node.parameters, node.values, strict=True))
@@ -23,6 +26,8 @@ def starts(kernel: Kernel, space: Space, transform: Transform, count: int) -> li
     """Up to `count` completions. Periods and dates come from the data, and lengthscales are drawn at random."""
     missing = missing_roles(kernel)
     guesser = _Guesser(space, transform, bool(missing & {Role.PERIOD, Role.DATE}))
+    if not space.inputs.is_series and Role.PERIOD not in missing:
+        count = 4 if len(space.times) < _FEW_ROWS else 1
     return [
         guesser.complete(kernel, attempt)
         for attempt in range(count if missing - {Role.SCALE, Role.ORIGIN} else 1)
@@ -55,7 +60,8 @@ class _Guesser:
         self._rng = np.random.default_rng([self.space.seed, attempt])
         self._turns = {role: itertools.count(attempt // 2) for role in (Role.PERIOD, Role.DATE)}
         self._rungs: Iterator[float] = itertools.cycle([0.95, 0.5, 0.1, 0.7, 0.3])
-        self._is_random = attempt % 2 == 1
+        self._reaches: Iterator[float] = itertools.cycle([1.0, 0.3, 2.0])
+        self._is_random = attempt % 2 == 1 or (attempt > 0 and not self.space.inputs.is_series)
         return self._node(kernel, in_product=False, has_scale=True)
 
     def _node(self, node: Kernel, in_product: bool, has_scale: bool) -> Kernel:
@@ -78,11 +84,20 @@ class _Guesser:
         guesses = {
             "sd": 0.7,
             "location": -3.0,
-            "origin": -1 - self.space.gap,
+            "origin": -1 - self.space.inputs.gaps[node.input],
             "steepness": max(0.3 / gap, 5.0),
         }
         roles = {parameter.role for parameter in node.parameters}
-        if Role.LENGTH in roles:
+        if not self.space.inputs.is_series:
+            reach = math.exp(self._rng.uniform(-1.5, 1.5)) if self._is_random else 1.0
+            reach *= 1.0 if in_product else next(self._reaches)
+            for parameter in node.parameters:
+                if parameter.role is Role.LENGTH:
+                    guesses[parameter.name] = reach * (
+                        self.space.inputs.deviations[parameter.column or node.input] or 1.0
+                    )
+            guesses["sd"] = 1.0
+        elif Role.LENGTH in roles:
             rung = (
                 self._rng.uniform(0.4 * in_product, 1)
                 if self._is_random
@@ -102,7 +117,7 @@ class _Guesser:
                 else {"location": start}
             )
         if isinstance(node, Base) and node.is_noise:
-            guesses["sd"] = self.jump / 2
+            guesses["sd"] = self.jump / 2 if self.space.inputs.is_series else 0.3
         elif isinstance(node, C | RW):
             guesses["sd"] = self.problem.magnitude if isinstance(node, C) else self.jump / math.sqrt(gap) / 2
         return guesses if has_scale else guesses | {"sd": 1.0}

@@ -1,0 +1,202 @@
+"""The grammar for tables. Its moves far outnumber what can be fitted, so each is first put to a score test."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from autokernel.inference.pairs import kind_of
+from autokernel.kernels import (
+    RW,
+    SE,
+    UNRELATED,
+    WN,
+    Cat,
+    Group,
+    Kernel,
+    Lin,
+    Mix,
+    Outliers,
+    Per,
+    factors,
+    product_of,
+)
+from autokernel.search.products import (
+    columns_of,
+    is_radial,
+    lengths_of,
+    narrowed,
+    radial,
+    replaced,
+    size_of,
+    widened,
+)
+from autokernel.search.table import Table, TableParent
+
+_PAIRED_INPUTS = 13
+_FEW_LEVELS = 8
+
+
+class Idea(NamedTuple):
+    """`new` takes the place of `old`, or is added at the size that the test of the product `probe` suggests.
+
+    Ideas of one `family` differ only in their starting values.
+    """
+
+    new: Kernel
+    probe: Sequence[Kernel]
+    old: Kernel | None = None
+    family: object = None
+
+
+def main_effects(table: Table, column: int) -> Iterator[Kernel]:
+    if column in table.inputs.labelled:
+        if table.space.allows(Cat):
+            yield Cat(input=column, sd=1.0, contrast=UNRELATED, fixed=["contrast"])
+        return
+    if table.space.allows(Lin):
+        yield table.line(column)
+    if table.count(column) > 2:
+        yield from filter(None, (table.factor(column, reach) for reach in (1.0, 0.3, 0.08)))
+
+
+def add_effect(parent: TableParent) -> Iterator[Idea]:
+    for column in parent.table.varying:
+        yield from (Idea(effect, [effect]) for effect in main_effects(parent.table, column))
+
+
+def add_interaction(parent: TableParent) -> Iterator[Idea]:
+    """Of two inputs. In a wide table, only among those that the parent uses or most lacks."""
+    table, columns = parent.table, parent.table.varying
+    smooth = {column: factor for column in columns if (factor := table.factor(column, 0.8))}
+    if len(columns) > _PAIRED_INPUTS:
+        used = {column for term in parent.signal for column in columns_of(term)}
+        hints = parent.screen.hints([[factor] for factor in smooth.values()])
+        gains = {column: hint.gain for column, hint in zip(smooth, hints, strict=True)}
+        columns = sorted(columns, key=lambda j: -gains.get(j, 0.0) - 4 * (j in used))[:_PAIRED_INPUTS]
+    lines = {j: table.line(j) for j in table.numeric if j in columns and parent.space.allows(Lin)}
+    for family in (smooth, lines):
+        for first, second in itertools.combinations([family[j] for j in sorted(columns) if j in family], 2):
+            yield Idea(first * second, [first, second])
+
+
+def add_scale(parent: TableParent) -> Iterator[Idea]:
+    """A faster or slower copy of a term, or variation over all the inputs at once."""
+    table = parent.table
+    for term in parent.signal:
+        parts = [part for part in factors(term) if is_radial(part)]
+        lengths = {column: length for part in parts for column, length in lengths_of(part).items()}
+        for ratio in (0.25, 3.0) if len(lengths) > 1 and SE in table.kinds else ():
+            copy = replaced(term, parts, radial(SE, {j: length * ratio for j, length in lengths.items()}))
+            yield Idea(copy, [copy])
+    for reach in (0.3, 1.0):
+        reach *= math.sqrt(len(table.varying) / 2)
+        if everything := list(filter(None, (table.factor(column, reach) for column in table.varying))):
+            yield Idea(product_of(everything), [product_of(everything)])
+
+
+def widen_term(parent: TableParent) -> Iterator[Idea]:
+    """A term comes to depend on one more input, or gains a copy that does."""
+    table = parent.table
+    for term in parent.signal:
+        for column in sorted(set(table.varying) - set(columns_of(term))):
+            if (probe := table.factor(column, 1.0)) and (gentle := table.factor(column, 3.0)):
+                yield Idea(widened(term, gentle, table.inputs.is_grid), [term, probe], term)
+                if len(columns_of(term)) < 3:
+                    yield Idea(term * probe, [term, probe])
+            if column in table.numeric and parent.space.allows(Lin) and len(columns_of(term)) < 3:
+                yield Idea(term * table.line(column), [term, table.line(column)])
+
+
+def pull_out_term(parent: TableParent) -> Iterator[Idea]:
+    """An interaction gains a copy that lacks one of its inputs."""
+    for term in parent.signal:
+        for column in columns_of(term) if 2 < len(columns_of(term)) < 6 else ():
+            yield Idea(rest := narrowed(term, column), [rest])
+
+
+def swap_roughness(parent: TableParent) -> Iterator[Idea]:
+    """On a grid each factor has its own, so that terms stay separable. Elsewhere a term has one."""
+    table = parent.table
+    for term in parent.signal:
+        parts = [part for part in factors(term) if is_radial(part)]
+        for old in [[part] for part in parts] if table.inputs.is_grid else [parts] * bool(parts):
+            lengths = {column: length for part in old for column, length in lengths_of(part).items()}
+            for kind in table.kinds:
+                if kind is not kind_of(old[0]):
+                    ratio = _reach(kind) / _reach(kind_of(old[0]))
+                    new = radial(kind, {column: length * ratio for column, length in lengths.items()})
+                    if isinstance(old[0], Group) and old[0].aspect:
+                        new = tied(table, kind, list(lengths), lengths[old[0].input] * ratio)
+                    yield Idea(swapped := replaced(term, old, new), [swapped], term)
+
+
+def _reach(kind: type[Kernel]) -> float:
+    """About the lengthscale at which `kind` fits what an SE fits at 1."""
+    return {"SE": 1.0, "RQ": 1.1, "Matern52": 1.6, "Matern12": 4.0}.get(kind.__name__, 2.0)
+
+
+def tied(table: Table, kind: type, columns: Sequence[int], lengthscale: float) -> Kernel:
+    """One lengthscale, in the user's units, for all `columns`."""
+    stretches = table.inputs.stretches[list(columns)]
+    shape = {parameter.name: 1.0 for parameter in kind.parameters[2:]}  # type: ignore[attr-defined]
+    return Group(kind, columns, lengthscale, aspect=(stretches[0] / stretches).tolist(), sd=1.0, **shape)
+
+
+def treat_as_labels(parent: TableParent) -> Iterator[Idea]:
+    """Numbers with a few levels may be codes, whose order means nothing."""
+    table = parent.table
+    for term in parent.signal if parent.space.allows(Cat) else ():
+        for part in factors(term):
+            for column, length in lengths_of(part).items() if is_radial(part) else ():
+                if 2 < table.count(column) <= min(_FEW_LEVELS, parent.problem.n / 10):
+                    contrast = min((table.inputs.deviations[column] / length) ** 2, 3.0)
+                    new = narrowed(term, column) * Cat(input=column, sd=1.0, contrast=contrast)
+                    yield Idea(new, [new], term)
+
+
+def add_cycle(parent: TableParent) -> Iterator[Idea]:
+    table = parent.table
+    for column in table.numeric if parent.space.allows(Per) else ():
+        if cycle := found_cycle(parent, column):
+            yield Idea(cycle, [cycle])
+
+
+def found_cycle(parent: TableParent, column: int, term: Kernel | None = None) -> Per | None:
+    """The strongest cycle along an input: in what `term` fits, or else in the residuals."""
+    count, screen = parent.table.count(column), parent.screen
+    if count < 20:
+        return None
+    periods = 2 / np.arange(2.5, min(count / 4, 25), 0.25)
+    values, envelope = screen.likelihood.alpha, []
+    if term:
+        values = values + screen.fitted(term) / screen.likelihood.solver.noise
+        envelope = [rest] if columns_of(rest := narrowed(term, column)) else []
+    period = float(periods[screen.power(envelope, values - values.mean(), column, periods).argmax()])
+    return Per(input=column, sd=1.0, lengthscale=1.2, period=period)
+
+
+def vary_noise(parent: TableParent) -> Iterator[Idea]:
+    """More noise toward one end of an input, or where it is missing."""
+    table, x = parent.table, parent.problem.x
+    fills = table.inputs.scaled(np.full((1, x.shape[1]), np.nan))[0]
+    for column in table.varying:
+        if (x[:, column] == fills[column]).any():
+            yield Idea(extra := Outliers(input=column, sd=1.0, at=[fills[column]]), [extra])
+        for end in (-1.0, 1.0) if column in table.numeric and parent.space.allows(Lin) else ():
+            yield Idea(extra := WN(sd=1.0) * table.line(column, end), [extra], family=("noise", column))
+
+
+IDEAS: tuple[Callable[[TableParent], Iterable[Idea]], ...] = (
+    add_effect,
+    add_interaction,
+    add_scale,
+    widen_term,
+    pull_out_term,
+    swap_roughness,
+    treat_as_labels,
+    add_cycle,
+    vary_noise,
+)

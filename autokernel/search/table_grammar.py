@@ -1,0 +1,112 @@
+"""Where a search of a table starts, and which of a candidate's many children are worth a fit."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from autokernel.kernels import WN, C, Kernel, free_values, product_of, simplify, sum_of
+from autokernel.search.candidates import Candidate
+from autokernel.search.moves.pruning import cuts
+from autokernel.search.moves.tables import IDEAS, Idea, main_effects
+from autokernel.search.products import columns_of
+from autokernel.search.screening import Hint
+from autokernel.search.space import Space
+from autokernel.search.table import Table, TableParent
+
+_MOST_TERMS = 14
+_IDEAS_FITTED = 6
+_CUTS_FITTED = 3
+_OF_ONE_MOVE = 2
+
+
+class _Tested(NamedTuple):
+    promise: float
+    move: str
+    idea: Idea
+    hint: Hint
+
+    @property
+    def term(self) -> Kernel:
+        return self.idea.new if self.idea.old else self.idea.new.times(min(self.hint.scale, 2.0))
+
+
+def first_candidates(space: Space) -> Iterator[Candidate]:
+    """Noise alone, every input alone, and all of them together."""
+    table = Table(space)
+    together = [table.factor(column, max(1.0, math.sqrt(len(table.varying) / 8))) for column in table.varying]
+    alone = [list(main_effects(table, column))[:2][-1:] for column in table.varying]
+    signals = [[product_of(filter(None, together))]] if any(together) else []
+    if 1 < len(alone) < _MOST_TERMS:
+        signals.append([effect.times(len(alone) ** -0.5) for effects in alone for effect in effects])
+    for transform, problem in space.problems.items():
+        level = [C(sd=problem.magnitude)] * (space.allows(C) and not problem.has_mean)
+        for signal in ([], *signals):
+            yield Candidate(
+                simplify(sum_of([*level, *signal, WN(sd=0.35 if signal else 1)])), transform, "start"
+            )
+
+
+def children(candidate: Candidate, space: Space, is_wide: bool) -> Iterator[Candidate]:
+    parent = TableParent(candidate, space, is_wide)
+    for move, kernel in (*_grown(parent), *_pruned(parent)):
+        yield Candidate(simplify(kernel), candidate.transform, move, candidate.name)
+    for transform in space.problems:
+        if transform is not candidate.transform:
+            yield Candidate(candidate.kernel, transform, "switch_transform", candidate.name)
+
+
+def _size(kernel: Kernel | None) -> int:
+    return sum(free_values(kernel)) if kernel else 0
+
+
+def _grown(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
+    has_room = len(parent.terms) < _MOST_TERMS
+    ideas = [(move.__name__, idea) for move in IDEAS for idea in move(parent) if idea.old or has_room]
+    hints = parent.screen.hints([idea.probe for _, idea in ideas])
+    rows = parent.problem.n / parent.sample.n
+    tested = [
+        _Tested(
+            hint.gain * math.sqrt(rows) - 0.5 * parent.log_n * (_size(idea.new) - _size(idea.old)),
+            move,
+            idea,
+            hint,
+        )
+        for (move, idea), hint in zip(ideas, hints, strict=True)
+        if hint.gain > 0.3
+    ]
+    chosen: dict[object, _Tested] = {}
+    for test in sorted(tested, key=lambda test: -round(test.promise, 6)):
+        rivals = sum(other.move == test.move for other in chosen.values())
+        if test.promise > -parent.log_n / 2 and rivals < _OF_ONE_MOVE * (1 + parent.is_wide):
+            chosen.setdefault(test.idea.family or (test.idea.new.signature, id(test.idea.old)), test)
+    best = list(chosen.values())[: _IDEAS_FITTED * (1 + parent.is_wide)]
+    for test in best:
+        yield test.move, _applied(parent, [test])
+    if len(several := _compatible([test for test in best if test.promise > parent.log_n])) > 1:
+        yield "several_at_once", _applied(parent, several)
+
+
+def _compatible(tests: list[_Tested]) -> list[_Tested]:
+    """Those that change different terms, and bring in different inputs."""
+    kept, taken = [], set[object]()
+    for test in tests:
+        old, new = test.idea.old, frozenset(columns_of(test.idea.new))
+        marks = {id(old), *(new - set(columns_of(old)))} if old else set(new)
+        if not marks & taken:
+            kept.append(test)
+            taken |= marks
+    return kept
+
+
+def _applied(parent: TableParent, tests: list[_Tested]) -> Kernel:
+    kept = parent.others(*(test.idea.old for test in tests if test.idea.old))
+    return sum_of([*kept, *(test.term for test in tests)])
+
+
+def _pruned(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
+    size = _size(parent.kernel)
+    scored = [(cut.loss - parent.log_n * (size - _size(simplify(cut.kernel))), cut) for cut in cuts(parent)]
+    scored.sort(key=lambda pair: round(pair[0], 6))
+    for change, cut in scored[: _CUTS_FITTED * (1 + parent.is_wide)]:
+        if change < 2 * parent.log_n:
+            yield cut.move, cut.kernel
