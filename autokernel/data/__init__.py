@@ -2,6 +2,7 @@
 
 from autokernel.data.axis import TimeAxis
 from autokernel.data.dataset import Column, Dataset
+from autokernel.data.design import future_by_id
 from autokernel.data.examples import EXAMPLES, example_path
 from autokernel.data.export import describe_reading, rows_csv, safe_cell
 from autokernel.data.loading import load, load_many

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,14 @@ from autokernel.arrays import Floats, Ints
 from autokernel.data import time_words
 from autokernel.data.options import MAX_HORIZON, ReadOptions
 from autokernel.data.reading import quoted
-from autokernel.data.schedule import MonthAnchor, Opening, find_anchor, find_opening, lower_median
+from autokernel.data.schedule import (
+    MonthAnchor,
+    Opening,
+    find_anchor,
+    find_opening,
+    lower_median,
+    within_months,
+)
 from autokernel.data.table import Table
 from autokernel.data.time_column import read_time
 from autokernel.data.times import DAY, INSTANT, MONTH_DAYS, SECOND, UNIT_DAYS, Times, on_clock
@@ -127,7 +133,7 @@ class TimeAxis:
 
     @cached_property
     def _first_month(self) -> float:
-        return float(self.anchor.months(np.array([self.origin]))[0]) if self.anchor else 0.0
+        return float(self.anchor.months(np.array([self.origin]))[0] // 1) if self.anchor else 0.0
 
     def encode(self, times: Any) -> Floats:
         return self.numbers(self.read(times))
@@ -149,26 +155,30 @@ class TimeAxis:
 
     def future(self, count: int) -> pd.Index:
         """The next `count` times, keeping the anchor, the zone, and business days and hours."""
-        if not isinstance(count, Integral) or not 1 <= count <= MAX_HORIZON:
+        if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_HORIZON:
             raise InputError(f"The horizon must be a whole number from 1 to {MAX_HORIZON:,}, not {count!r}.")
-        ahead = np.arange(1, count + 1)
         if self.is_dates and self.times.values[-1].astype(np.int64) / DAY + count * self.step > 2.9e6:
             raise InputError(f"A horizon of {count:,} goes past the year 9999.")
-        if not self.is_dates or self.anchor:
-            return self.decode(self.x[-1] + self.step * ahead)
-        step, last = round(self.step * DAY), self.times.take(slice(-1, None))
+        if self.is_dates and not self.anchor:
+            return self._following(count).to_index(self.times)
+        last = self.x[-1]
+        if self.anchor:  # The last row may be a stray between two anchors.
+            last -= (last - self.x[(self.x % MONTH_DAYS == 0).argmax()]) % MONTH_DAYS
+        return self.decode(last + self.step * np.arange(1, count + 1))
+
+    def _following(self, count: int) -> Times:
+        step, local = round(self.step * DAY), self.times.values
+        ahead = (step * np.arange(1, count + 1)).astype("m8[us]")
         if self._opening:
             # Two spare days make up for slots that a clock change skips.
             spare = 0 if self._opening.slots is None else 2 * len(self._opening.slots)
-            local = self._opening.following(last.values.astype(np.int64)[0], count + spare).astype(INSTANT)
-            times = on_clock(Times(local), self.times)
-            times = times.take((times.values == local) | (step >= DAY)).take(slice(count))
-        elif self.times.offset is not None and self._steps_in_utc():
-            instants = self.times.instants.max() + (step * ahead).astype("m8[us]")
-            return Times(instants, np.zeros(count, np.int64), last.zone).to_index(self.times)
-        else:
-            times = on_clock(Times(last.values + (step * ahead).astype("m8[us]")), self.times)
-        return times.to_index(self.times)
+            slots = self._opening.following(int(local[-1].astype(np.int64)), count + spare).astype(INSTANT)
+            times = on_clock(Times(slots), self.times)
+            return times.take((times.values == slots) | (step >= DAY)).take(slice(count))
+        if self.times.offset is not None and self._steps_in_utc():
+            return on_clock(Times(self.times.instants.max() + ahead, np.zeros(count, np.int64)), self.times)
+        fixed_days = within_months(local, count) if 9 <= self.step <= 17 else None
+        return on_clock(Times(local[-1] + ahead if fixed_days is None else fixed_days), self.times)
 
     def _steps_in_utc(self) -> bool:
         """Whether rows keep an even step through a clock change, and not their local time."""
@@ -200,23 +210,14 @@ class TimeAxis:
         return 1
 
     def json_time(self, number: float) -> str | float:
+        """ISO text for dates, to the day if the rows have no time of day, and otherwise the number."""
         if not self.is_dates:
             return float(number)
-        if (
-            self.anchor
-            and not self.anchor.clock
-            or self.step >= 1
-            and not self.times.values[0].astype(np.int64) % DAY
-        ):
-            nearest = self.times_at(number).values[0] + np.timedelta64(12, "h")
-            return str(nearest.astype("M8[D]"))
         times = self.times_at(number)
-        return replace(
-            times,
-            values=times.values.astype("M8[s]").astype(INSTANT)
-            if self.step * DAY >= SECOND
-            else times.values,
-        ).to_text()[0]
+        if self.step >= 1 and not self.times.values[0].astype(np.int64) % DAY:
+            return str((times.values[0] + np.timedelta64(12, "h")).astype("M8[D]"))
+        stamp = times.to_index(self.times)[0]
+        return (stamp.replace(microsecond=0) if self.step * DAY >= SECOND else stamp).isoformat()
 
     def format_time(self, number: float, uncertainty: float = 0) -> str:
         """A time in words, no finer than the step or the uncertainty: "March 1974"."""

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from autokernel.arrays import Ints
+
 TEXT = pd.StringDtype("pyarrow")
 GAP = re.compile(r"[-–—.:*?_/…#]*|n/?a|n\.a\.?|nan|nat|null|missing|<na>|#n/a|#\S+[!?]", re.I)
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|kr\.?|Rs\.?))"
+CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|kr\.?|Rs\.?))"
 NUMBER = re.compile(
-    rf"(?P<bound>[<>≤≥]=?)? ?(?P<before>[-+(]?) ?(?P<prefix>{_CURRENCY})? ?(?P<sign>[-+(]?)"
+    rf"(?P<bound>[<>≤≥]=?)? ?(?P<before>[-+(]?) ?(?P<prefix>{CURRENCY})? ?(?P<sign>[-+(]?)"
     r"(?P<digits>\d(?:[\d.,]|[ '’](?=\d{3}))*|[.,]\d+)(?P<power>[eE][-+]?\d+)?(?P<after>[-)]?)"
     r" ?(?P<suffix>[%‰$€£¥₹₽₺]|°?[^\W\d]{1,4}(?:/[^\W\d]{1,3})?|°)?(?P<close>\)?)\**"
 )
@@ -109,7 +111,8 @@ def cell_kind(cell: Any) -> str:
     if len(text) > 60:
         return "word"
     number = NUMBER.fullmatch(text)
-    if number and not number["suffix"] and not re.fullmatch(r"\d+\.\d\d?\.\d+\.?", text):
+    # These look like a number with a unit or with thousands: 3 Mar, 3. Mar, 2024年, 3pm, 1.3.2024.
+    if number and not re.fullmatch(r"\d+\.? ?[^\W\d]+|\d+\.\d\d?\.\d.*", text):
         return "number"
     stamp = re.match(STAMP, text)
     if stamp and not stamp["date"]:
@@ -125,9 +128,13 @@ def commonest_kind(kinds: list[str]) -> str:
     return max(("date", "number", "clock", "word"), key=counts.__getitem__) if counts else "gap"
 
 
+def spread(count: int, size: int = 40) -> Ints:
+    """Positions from all along `count` rows."""
+    return np.linspace(0, count - 1, min(size, count)).astype(np.int64)
+
+
 def sample(column: pd.Series, size: int = 40) -> list[Any]:
-    """Cells from all along a column."""
-    return column.iloc[np.linspace(0, len(column) - 1, min(size, len(column))).astype(int)].tolist()
+    return column.iloc[spread(len(column), size)].tolist()
 
 
 def column_kind(column: pd.Series) -> str:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autokernel.arrays import Bools, Floats
+from autokernel.arrays import Bools
 from autokernel.data.cells import GAP, as_text
 from autokernel.data.dataset import Column, Role
-from autokernel.data.dates import ORDERS, DateColumn
-from autokernel.data.numbers import read_numbers
+from autokernel.data.dates import DateColumn
+from autokernel.data.numbers import Cells, read_numbers
 from autokernel.data.options import ReadOptions
 from autokernel.data.reading import listing, quoted
 from autokernel.data.sources import read_table
-from autokernel.data.table import Table, select_rows
+from autokernel.data.table import Table, conditions, select_rows
 from autokernel.data.time_column import TimeColumns, find_time, read_time, repeats_time
 from autokernel.data.times import Times, in_zone
 from autokernel.data.wide import lengthen
@@ -26,32 +26,29 @@ _VALUE_NAMES = ("y", "value", "obs_value", "valor", "valeur", "wert")
 _ERROR_NAME = r"(?i)(e_{0}|{0}[ _]?(err|error|sigma|unc|uncertainty))"
 
 
-@dataclass(frozen=True)
-class Cells:
-    """A column as numbers: NaN at gaps, and infinite where a cell cannot be read."""
-
-    place: int
-    values: Floats
-    categories: tuple[str, ...] | None = None
-
-
 @dataclass
 class Columns:
     """`times` is None for a table, and for a series that has only the order of its rows."""
 
     table: Table
     value: Cells
-    unit: str = ""
+    error: Cells | None
+    exposure: Cells | None
+    id: int | None
     times: Times | None = None
     time_name: str | None = None
     coarse: Bools | None = None
-    error: Cells | None = None
-    exposure: Cells | None = None
     features: list[tuple[Column, Cells]] = field(default_factory=list)
-    id: int | None = None
     unused: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    habits: dict[str, str] = field(default_factory=dict)
+    habits: dict[str, Any] = field(default_factory=dict)
+
+    def for_id(self, name: str | None) -> "Columns":
+        """These columns, remembering which series to pick from a later table of many."""
+        if self.id is None:
+            return self
+        where = [*self.habits["where"], [self.table.names[self.id], name]]
+        return replace(self, habits=self.habits | {"where": where})
 
 
 def _with_arrays(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
@@ -77,74 +74,75 @@ def _with_arrays(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions
 
 def read_columns(table: Table, options: ReadOptions) -> Columns:
     table, options = _with_arrays(lengthen(table, options), options)
-    whole = table
-    table = select_rows(table, options)
+    where = conditions(table, options)
+    table = select_rows(table, where)
     if not len(table.rows):
         raise InputError("The data has no rows.")
-    value, error, exposure, key = (
-        None if given is None else table.find(given)
-        for given in (options.value, options.error, options.exposure, options.id)
-    )
-    roles: list[tuple[Role, int]] = [("regressor", table.find(name)) for name in options.regressors]
-    roles += [("input", table.find(name)) for name in options.inputs]
-    taken = [place for place in (value, error, exposure, key, *(p for _, p in roles)) if place is not None]
+    keys = {
+        role: key
+        for role in ("value", "error", "exposure", "id")
+        if (key := getattr(options, role)) is not None
+    }
+    named = {role: table.find(key) for role, key in keys.items()}
+    features: list[tuple[Role, int]] = [("regressor", table.find(key)) for key in options.regressors]
+    features += [("input", table.find(key)) for key in options.inputs]
+    taken = [*named.values(), *(place for _, place in features)]
     is_table = bool(options.inputs) and options.time is None
     time = {} if is_table else find_time(table, options, set(taken))
-    taken += [place for part, place in time.items() if part == "whole" or place not in taken]
+    taken += time.values()
     if twice := [table.names[place] for place in taken if taken.count(place) > 1]:
         raise InputError(f"Column {quoted(twice[0])} is given two roles.")
     free = [place for place in range(len(table.names)) if place not in taken]
-    if value is None:
-        value = _find_value(table, free, bool(time))
-    if error is None and options.value is None:
-        error = next((p for p in free if _is_error_of(table, p, value)), None)
-    notes, habits = list(table.notes), {}
+    if "value" not in named:
+        named["value"] = _find_value(table, free, bool(time))
+        for place in free:
+            if _is_error_of(table, place, named["value"]):
+                named.setdefault("error", place)
 
-    def read(place: int, may_be_text: bool = False) -> tuple[Cells, str]:
-        if may_be_text and _is_text(table, place, place == value):
-            return read_labels(table, place), ""
-        if table.kinds[place] not in ("number", "gap") and (may_be_text or table.kinds[place] != "word"):
-            raise InputError(f"Column {quoted(table.names[place])} holds times, not numbers.")
-        numbers = read_numbers(table, place, options.decimal)
-        if not np.isfinite(numbers.values).any() and table.kinds[place] == "word":
-            raise InputError(f"{table.cell(place, 0)}, and that column has no numbers.")
-        notes.extend(numbers.notes)
-        if numbers.decimal == ",":
-            habits["decimal"] = ","
-        return Cells(place, numbers.values), numbers.unit
-
-    cells, unit = read(value, bool(options.inputs))
-    named_unit = re.search(r"[(\[]([^()\[\]]{1,12})[)\]]$", table.names[value])
-    found = Columns(
-        table,
-        cells,
-        unit or (named_unit[1] if named_unit and ": (" not in table.names[value] else ""),
-        id=key,
-    )
-    found.error, found.exposure = (None if place is None else read(place)[0] for place in (error, exposure))
-    for role, place in roles:
-        cells = read(place, True)[0]
-        found.features.append((Column(table.names[place], role, cells.categories), cells))
-    found.unused = [place for place in free if place not in (value, error)]
-    found.time_name = (
-        None if is_table else " + ".join(table.names[place] for place in time.values()) or ROW_NUMBER
-    )
+    cells = {
+        role: _read(table, place, options, role == "value" and bool(options.inputs))
+        for role, place in named.items()
+        if role != "id"
+    }
+    found = Columns(table, cells["value"], cells.get("error"), cells.get("exposure"), named.get("id"))
+    for role, place in features:
+        feature = _read(table, place, options, may_be_text=True)
+        found.features.append((Column(table.names[place], role, feature.categories), feature))
+    every = [*cells.values(), *(feature for _, feature in found.features)]
+    found.notes = [*table.notes, *(note for read in every for note in read.notes)]
+    found.unused = [
+        p for p in free if p not in named.values() and not (where and table.columns[p].nunique() == 1)
+    ]
+    habits = {role: table.names[read.place] for role, read in cells.items()} | {
+        "decimal": "," if any(read.decimal == "," for read in every) else options.decimal,
+        "time": "+".join(table.names[place] for place in time.values()),
+        "timezone": options.timezone,
+        "sheet": table.sheet,
+    }
+    found.time_name = None if is_table else habits["time"] or ROW_NUMBER
     if time:
-        dates = _read_zoned(table, time, options)
+        dates = read_zoned(table, time, options)
         found.times, found.coarse = dates.times, dates.coarse
-        notes += dates.notes
-        if dates.order in (*ORDERS, "number") or options.date_format:
-            habits["date_format"] = options.date_format or dates.order or ""
-    named = {"value": value, "error": error, "exposure": exposure}
-    habits |= {role: table.names[place] for role, place in named.items() if place is not None}
-    habits |= {"time": "+".join(table.names[place] for place in time.values())} if time else {}
-    if len(whole.rows) > len(table.rows):
-        found.unused = [place for place in found.unused if table.columns[place].nunique() > 1]
-    found.notes, found.habits = notes, habits
+        found.notes += dates.notes
+        habits["date_format"] = options.date_format or (dates.order if dates.order != "utc" else None)
+    found.habits = {"where": where} | {name: habit for name, habit in habits.items() if habit}
     return found
 
 
-def _read_zoned(table: Table, time: TimeColumns, options: ReadOptions) -> DateColumn:
+def _read(table: Table, place: int, options: ReadOptions, may_be_text: bool) -> Cells:
+    kind, dtype = table.kinds[place], table.columns[place].dtype
+    is_class = dtype.kind == "b" and place == table.position(options.value or "")
+    if may_be_text and (kind == "word" or isinstance(dtype, pd.CategoricalDtype) or is_class):
+        return read_labels(table, place)
+    if kind in ("date", "clock"):
+        raise InputError(f"Column {quoted(table.names[place])} holds times, not numbers.")
+    numbers = read_numbers(table, place, options.decimal)
+    if kind == "word" and not np.isfinite(numbers.values).any():
+        raise InputError(f"{table.cell(place, 0)}, and that column has no numbers.")
+    return numbers
+
+
+def read_zoned(table: Table, time: TimeColumns, options: ReadOptions) -> DateColumn:
     dates = read_time(table, time, options)
     times = dates.times
     if options.timezone:
@@ -165,15 +163,15 @@ def _is_error_of(table: Table, place: int, value: int) -> bool:
 
 
 def _find_value(table: Table, free: list[int], has_time: bool) -> int:
-    numeric = [place for place in free if table.kinds[place] == "number"]
+    numeric = [place for place in free if table.kinds[place] == "number" and place != table.index]
     named = [place for place in free if table.names[place].casefold() in _VALUE_NAMES]
     is_map = (
         any(table.names[place].casefold() == "x" for place in range(len(table.names))) and len(numeric) > 1
     )
     if len(named) == 1 and not is_map:
         return named[0]
-    if len(numeric) > 1:
-        numeric = [p for p in numeric if not (has_time and repeats_time(table, p))] or numeric
+    if len(free) > 1:
+        numeric = [p for p in numeric if not (has_time and repeats_time(table, p))]
         numeric = [p for p in numeric if not any(_is_error_of(table, p, other) for other in numeric[:50])]
     if len(numeric) == 1:
         return numeric[0]
@@ -185,21 +183,12 @@ def _find_value(table: Table, free: list[int], has_time: bool) -> int:
     )
 
 
-def _is_text(table: Table, place: int, is_value: bool) -> bool:
-    dtype = table.columns[place].dtype
-    return (
-        table.kinds[place] == "word"
-        or isinstance(dtype, pd.CategoricalDtype)
-        or (is_value and dtype.kind == "b")
-    )
-
-
 def read_labels(table: Table, place: int) -> Cells:
     codes, labels = pd.factorize(as_text(table.columns[place]), sort=True)
     # A dash or a star can be a label.
     kept = np.array([not GAP.fullmatch(label) or label in ("-", "*") for label in labels.tolist()], bool)
     values = np.where(kept, np.cumsum(kept) - 1, np.nan)[codes]
-    return Cells(place, values, tuple(labels[kept].tolist()))
+    return Cells(place, values, categories=tuple(labels[kept].tolist()))
 
 
 def open_columns(source: Any, options: ReadOptions) -> Columns:

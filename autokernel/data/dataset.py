@@ -9,6 +9,7 @@ import pandas as pd
 from autokernel.arrays import Floats, Ints
 from autokernel.data.axis import TimeAxis
 from autokernel.data.events import holiday_dates, indicator
+from autokernel.data.options import ReadOptions
 from autokernel.data.reading import Reading
 from autokernel.data.times import INSTANT, Times
 from autokernel.errors import InputError
@@ -76,15 +77,18 @@ class Dataset:
 
         Where the data has inputs, `times` may be a frame or an array that holds every column.
         """
-        from autokernel.data.new_rows import design
+        from autokernel.data.design import design
 
         return design(self, times, future)
 
-    def extended(self, new_rows: Any) -> "Dataset":
-        """This data with more rows, read as it was. New rows replace old ones at the same time."""
-        from autokernel.data.new_rows import extend
+    def extended(self, new_rows: Any, options: ReadOptions | None = None) -> "Dataset":
+        """This data with more rows, which replace old ones at the same time.
 
-        return extend(self, new_rows)
+        They are read as the old ones were, except where `options` says otherwise. Its events add dates.
+        """
+        from autokernel.data.updates import extend
+
+        return extend(self, new_rows, options)
 
     def to_frame(self) -> pd.DataFrame:
         """The columns ds and y, then the others under their own names, with text as text."""
@@ -199,5 +203,6 @@ def _restore(data: dict[str, Any]) -> Dataset:
         raise ValueError("a number is missing")
     if any(c.role not in get_args(Role) for c in columns) or (axis and (np.diff(axis.x) < 0).any()):
         raise ValueError("the columns or the order of the rows are wrong")
+    ReadOptions(**dataset.reading.habits)
     dataset.to_frame()  # This checks the zone, and each code against its labels.
     return dataset

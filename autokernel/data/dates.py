@@ -39,7 +39,7 @@ class DateColumn:
 
 def read_dates(text: pd.Series, date_format: str | None) -> DateColumn:
     """Read trimmed text. Cells with no digits, and totals, have no time."""
-    if date_format and date_format not in ORDERS:
+    if date_format and date_format not in (*ORDERS, "number"):
         return DateColumn(_with_format(text, date_format))
     cells = pa.array(text)
     if len(text) and re.match(r"\d{4}-\d\d-\d\d", text.iloc[0]):
@@ -55,7 +55,7 @@ def read_dates(text: pd.Series, date_format: str | None) -> DateColumn:
     known = ~np.isnat(wall)
     odd = known & (clock < 0)
     if offset is not None:
-        odd |= known & np.isnan(offset)
+        odd |= known & ~(np.abs(offset) <= 14 * 3600)  # 15:00-16:00 is a span of time, not an offset.
     if odd.any():
         raise UnreadableDate(odd.argmax(), (known & ~odd).argmax())
     if wall.dtype.kind == "M":
@@ -196,17 +196,14 @@ def _choose(readings: dict[str, Stamps], intraday: bool, cells: list[str]) -> st
         return even[0]
     one, other = [*even, *(layout for layout in readings if layout not in even)][:2]
     row = int((readings[one] != readings[other]).argmax())
-    marks = re.findall(r"[-/. ]+", cells[row])[-2:] or ["", ""]
+
     shown = [
         f"{readings[layout][row].astype('M8[D]')} (--date-format {name})"
         for layout in (one, other)
         for name in ORDERS
         if name[0] == layout[0]
     ]
-    raise InputError(
-        f"The date {quoted(cells[row])} could be {shown[0]} or {shown[1]}, and the other dates do not "
-        f"settle it. A format such as %{one[0]}{marks[0]}%{one[1]}{marks[-1]}%{one[2]} works too."
-    )
+    raise InputError(f"The date {quoted(cells[row])} could be {shown[0]} or {shown[1]}.")
 
 
 def _is_even(stamps: Stamps, intraday: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +16,7 @@ from autokernel.data.numbers import read_numbers
 from autokernel.data.options import MAX_ROWS, ReadOptions
 from autokernel.data.reading import listing, quoted
 from autokernel.data.schedule import weekdays
-from autokernel.data.sources import is_path, read_table
+from autokernel.data.sources import read_table
 from autokernel.data.time_column import read_time
 from autokernel.data.times import DAY, INSTANT, MONTH_DAYS, Times
 from autokernel.errors import InputError
@@ -27,36 +28,32 @@ def read_events(options: ReadOptions) -> Mapping[str, Any]:
         return options.events or {}
     table = read_table(options.events)
     windows = [table.position(name) for name in ("lower_window", "upper_window")]
-    dates = [p for p, kind in enumerate(table.kinds) if kind == "date"]
-    dates = dates or [p for p, kind in enumerate(table.kinds) if kind == "number" and p not in windows][:1]
-    words = [p for p, kind in enumerate(table.kinds) if kind == "word"]
+    dates, numbers, words = (
+        [place for place, found in enumerate(table.kinds) if found == kind and place not in windows]
+        for kind in ("date", "number", "word")
+    )
+    dates = dates or numbers[:1]
     words = [p for p in words if table.names[p].casefold() in ("event", "name", "holiday")] or words
     if len(dates) not in (1, 2) or len(words) > 1:
-        source = options.events if is_path(options.events) else "The table of events"
-        raise InputError(f"{source} needs the columns 'event' and 'date', and has {listing(table.names)}.")
+        raise InputError(f"The events need the columns 'event' and 'date', and have {listing(table.names)}.")
     how = ReadOptions(date_format=options.date_format)
-    first, last = (read_time(table, {"whole": place}, how).times for place in (dates[0], dates[-1]))
-    if (missing := pd.isna(first.values)).any():
-        raise InputError(
-            f"In the events, {table.cell(dates[0], int(missing.argmax())).lower()}, which is not a date."
-        )
+    times, last = (read_time(table, {"whole": place}, how).times for place in (dates[0], dates[-1]))
+    if (missing := pd.isna(times.values)).any():
+        raise InputError(f"{table.cell(dates[0], int(missing.argmax()))} of the events, which is not a date.")
     rows = np.arange(len(table.rows))
-    if first.is_dates:
+    if times.is_dates:
         before, after = (
-            np.zeros(len(rows)) if p is None else np.nan_to_num(read_numbers(table, p, None).values)
-            for p in windows
+            np.zeros(len(rows)) if place is None else np.nan_to_num(read_numbers(table, place, None).values)
+            for place in windows
         )
-        days = np.nan_to_num((last.values - first.values) / np.timedelta64(1, "D")) + after - before + 1
-        if days.min() < 1 or days.sum() > MAX_ROWS:
-            raise InputError(
-                f"The event in row {table.rows[(days.argmin() if days.min() < 1 else days.argmax())]} has an impossible end."
-            )
+        days = np.nan_to_num((last.values - times.values) / np.timedelta64(1, "D")) + after - before + 1
+        if (wrong := (days < 1) | (np.cumsum(days) > MAX_ROWS)).any():
+            raise InputError(f"The event in row {table.rows[wrong.argmax()]} has an impossible end.")
         rows = np.repeat(rows, days.astype(np.int64))
         shift = np.arange(len(rows)) - np.searchsorted(rows, rows) + before[rows]
-        first = first.take(rows)
-        first = Times(first.values + shift.astype("m8[D]"), first.offset, first.zone)
+        times = replace(times.take(rows), values=times.values[rows] + shift.astype("m8[D]"))
     names = as_text(table.columns[words[0]]).to_numpy(str)[rows] if words else np.full(len(rows), "event")
-    return {str(name) or "event": first.take(names == name) for name in dict.fromkeys(names)}
+    return {str(name) or "event": times.take(names == name) for name in dict.fromkeys(names)}
 
 
 @lru_cache(maxsize=256)

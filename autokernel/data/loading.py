@@ -1,6 +1,7 @@
 """From a source to one `Dataset`, or to one for each series in it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,14 @@ import pandas as pd
 from autokernel.arrays import Bools, Floats, Ints
 from autokernel.data.axis import TimeAxis
 from autokernel.data.cells import as_text
-from autokernel.data.columns import ROW_NUMBER, Cells, Columns, open_columns
+from autokernel.data.columns import ROW_NUMBER, Columns, open_columns
 from autokernel.data.dataset import Column, Dataset
 from autokernel.data.events import holiday_dates, period_rule, read_events
-from autokernel.data.numbers import sentinels
+from autokernel.data.numbers import Cells, sentinels
 from autokernel.data.options import MIN_ROWS, ReadOptions, check_size
 from autokernel.data.reading import Reading, count_of, listing, quoted
 from autokernel.data.sources import is_path
+from autokernel.data.table import groups
 from autokernel.data.times import Times
 from autokernel.errors import InputError
 
@@ -60,12 +62,13 @@ def load_many(
                 raise
             yield label, error
             continue
-        for name, rows in _series(columns):
+        every = [(None, np.arange(len(columns.table.rows)))]
+        for name, rows in every if columns.id is None else groups(columns.table, columns.id):
             full_name = label if name is None else name if len(named) == 1 else f"{label}/{name}"
             try:
                 if name == "":
                     raise InputError(f"No series is named in {count_of(len(rows), 'row')}.")
-                found: Dataset | InputError = assemble(columns, rows, options, events, min_rows)
+                found: Dataset | InputError = assemble(columns.for_id(name), rows, options, events, min_rows)
             except InputError as error:
                 found = error
             yield full_name, found
@@ -80,16 +83,6 @@ def _named_sources(sources: Any, options: ReadOptions) -> Mapping[str, Any]:
     if len(set(paths)) < len(paths):
         raise InputError(f"{pd.Series(paths).mode()[0]} is given twice.")
     return dict(zip(stems if len(set(stems)) == len(stems) else paths, every, strict=True))
-
-
-def _series(columns: Columns) -> Iterator[tuple[str | None, Ints]]:
-    if columns.id is None:
-        yield None, np.arange(len(columns.table.rows))
-        return
-    codes, names = pd.factorize(as_text(columns.table.columns[columns.id]))
-    order, ends = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))
-    for name, start, end in zip(names.tolist(), [0, *ends[:-1]], ends, strict=True):
-        yield name, order[start:end]
 
 
 def _check_length(count: int, least: int, left_out: dict[str, int]) -> None:
@@ -174,7 +167,7 @@ def assemble(
         None if error is None else error[kept],
         None if exposure is None else exposure[kept],
         names[columns.value.place],
-        columns.unit,
+        columns.value.unit or _unit_in(names[columns.value.place]),
         columns.value.categories,
     )
     if events or options.holidays:
@@ -182,6 +175,12 @@ def assemble(
     return replace(
         dataset, reading=Reading((*notes, *_column_notes(dataset)), sieve.left_out, columns.habits)
     )
+
+
+def _unit_in(name: str) -> str:
+    """The unit in a name like "CO2 (ppm)"."""
+    match = re.search(r"[^:] ?[(\[]([^()\[\]]{1,12})[)\]]$", name.replace(": ", ":"))
+    return match[1] if match else ""
 
 
 def _roles(columns: Columns) -> str:
@@ -203,26 +202,25 @@ def _roles(columns: Columns) -> str:
 def _check_repeats(columns: Columns, rows: Ints, instants: np.ndarray, least: int) -> list[str]:
     """Refuse several series that would be read as one. Other repeated times are repeated readings."""
     codes, distinct = pd.factorize(instants)
-    if len(distinct) == len(rows):
-        return []
+    repeats = len(rows) - len(distinct)
     splits = {}
-    for place in columns.unused:
+    for place in columns.unused if repeats else ():
         labels, levels = pd.factorize(as_text(columns.table.columns[place].iloc[rows]))
-        pairs = len(pd.unique(codes * len(levels) + labels))
-        if 1 < len(levels) <= len(rows) / 2 and (
-            pairs >= 1.2 * len(distinct) or pairs == len(rows) > len(distinct) + 4
-        ):
-            splits[place] = (columns.table.kinds[place] == "word", pairs, -place), levels
+        parted = len(pd.unique(codes * len(levels) + labels)) - len(distinct)
+        is_text = columns.table.kinds[place] != "number"
+        is_label = 1 < len(levels) <= len(rows) / 2 and (is_text or not levels.str.contains("[.,]").any())
+        if is_label and (parted >= 0.2 * len(distinct) or (is_text and parted == repeats > 4)):
+            splits[is_text, parted, -place] = columns.table.names[place], levels
     if splits:
-        place = max(splits, key=lambda place: splits[place][0])
-        name, levels = columns.table.names[place], splits[place][1]
+        name, levels = splits[max(splits)]
         raise InputError(
             f"The data holds several series, told apart by {quoted(name)}: {listing(levels, 5)}. "
-            f"Add --where {quoted(f'{name}={levels[0]}')} for one, or --id {quoted(name)} for all."
+            f"Add --where {quoted(f'{name}={levels[0]}')} for one, --id {quoted(name)} for all, "
+            "or --input to model them together."
         )
     if len(distinct) == 1 < least:
         raise InputError(f"Every row has the same time in {quoted(columns.time_name)}.")
-    return [f"Kept {count_of(len(rows) - len(distinct), 'row')} with a repeated time, as further readings."]
+    return [f"Kept {count_of(repeats, 'row')} with a repeated time, as further readings."] * bool(repeats)
 
 
 def _with_calendar(

@@ -9,14 +9,16 @@ import pandas as pd
 import pyarrow as pa
 
 from autokernel.arrays import Bools, Floats
-from autokernel.data.cells import GAP, NUMBER, as_text, cell_kind, sample, tidy
+from autokernel.data.cells import CURRENCY, GAP, NUMBER, TEXT, cell_kind, sample, tidy
 from autokernel.data.reading import count_of, listing, quoted
 from autokernel.data.table import Table
 from autokernel.errors import InputError
 
 # Digits as they may be written under each decimal mark. Groups of two are the Indian lakh and crore.
 _STYLES = {
-    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})([{mark}]\d*)?")
+    mark: re.compile(
+        rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}})([{mark}]\d*)?"
+    )
     for mark, other in (".,", ",.")
 }
 _EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
@@ -24,52 +26,63 @@ _SENTINEL = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|-32768")
 
 
 @dataclass(frozen=True)
-class Numbers:
-    """`values` is NaN at gaps and infinite at cells that cannot be read."""
+class Cells:
+    """The column at `place` as numbers: NaN at gaps, and infinite where a cell cannot be read."""
 
+    place: int
     values: Floats
     unit: str = ""
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
+    categories: tuple[str, ...] | None = None
 
 
-def read_numbers(table: Table, place: int, decimal: str | None) -> Numbers:
-    column, name = table.columns[place], quoted(table.names[place])
+def read_numbers(table: Table, place: int, decimal: str | None) -> Cells:
+    column = table.columns[place]
     if column.dtype == object:
         column = column.infer_objects()
     if column.dtype.kind in "iufb":
-        return Numbers(column.to_numpy(np.float64, na_value=np.nan))
+        return Cells(place, column.to_numpy(np.float64, na_value=np.nan))
     if column.dtype.kind in "Mmc":
-        raise InputError(f"Column {name} holds {column.dtype} values, not real numbers.")
+        raise InputError(
+            f"Column {quoted(table.names[place])} holds {column.dtype} values, not real numbers."
+        )
     stored = np.zeros(len(column), bool)
     if column.dtype == object:  # A workbook mixes true numbers with text, and only the text can be in doubt.
         stored = np.array(
             [not isinstance(cell, str) and cell_kind(cell) == "number" for cell in column], bool
         )
-    text = as_text(column).mask(stored, "")
-    read = _plain_numbers(text) if decimal != "," else None
-    read = read or _written_numbers(text, table, name, decimal)
-    read.values[stored] = column[stored].to_numpy(np.float64)
+    text = column.mask(stored, "").astype(TEXT).fillna("").str.strip()
+    read = _plain_numbers(text, table, place, decimal) or _written_numbers(text, table, place, decimal)
+    if stored.any():
+        read.values[stored] = column[stored].to_numpy(np.float64)
     return read
 
 
-def _plain_numbers(text: pd.Series) -> Numbers | None:
-    """The quick route, for a column that plainly has decimal points or none."""
-    if _decimal_marks(sample(text)) == {"."} or not text.str.contains(".", regex=False).any():
+def _plain_numbers(text: pd.Series, table: Table, place: int, decimal: str | None) -> Cells | None:
+    """The quick route, for a column of bare digits with decimal points or none."""
+    if decimal is None and "." in table.decimals:
+        digits = _digits(sample(text, 200))
+        decimal = _choose_decimal(digits, table, place) if set("".join(digits)) & set(".,") == {"."} else None
+    if decimal == "." or not text.str.contains(".", regex=False).any():
         with suppress(pa.ArrowInvalid):
             cells = pa.array(text.mask(text.isin(["", ".", "NA"])))
-            return Numbers(np.array(cells.cast(pa.float64()), np.float64))
+            return Cells(place, np.array(cells.cast(pa.float64()), np.float64))
     return None
+
+
+def _digits(cells: list[object]) -> list[str]:
+    matches = (NUMBER.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str))
+    return [match["digits"] for match in matches if match]
 
 
 def _decimal_marks(cells: list[object]) -> set[str]:
     """The decimal marks that some cell proves."""
-    matches = (NUMBER.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str))
-    fits = ([mark for mark in ".," if _STYLES[mark].fullmatch(m["digits"])] for m in matches if m)
+    fits = ([mark for mark in ".," if _STYLES[mark].fullmatch(digits)] for digits in _digits(cells))
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
-def _choose_decimal(digits: list[str], table: Table, name: str) -> str:
+def _choose_decimal(digits: list[str], table: Table, place: int) -> str:
     misfits = {mark: sum(not style.fullmatch(text) for text in digits) for mark, style in _STYLES.items()}
     doubtful = [text for text in digits if re.fullmatch(_EITHER_WAY, text)]
     if misfits["."] != misfits[","] or not doubtful:
@@ -90,17 +103,18 @@ def _choose_decimal(digits: list[str], table: Table, name: str) -> str:
             return "," if mark == "." else "."
     if mark in table.decimals:
         return table.decimals[mark]
+    name, cell = quoted(table.names[place]), doubtful[0]
     raise InputError(
-        f"In column {name}, {quoted(doubtful[0])} could be {doubtful[0].replace(mark, '')} or "
-        f"{doubtful[0].replace(',', '.')}. Say which is the decimal mark, with --decimal . or --decimal ,"
+        f"In column {name}, {quoted(cell)} could be {cell.replace(mark, '')} or {cell.replace(',', '.')}. "
+        "Name the decimal mark, with --decimal '.' or --decimal ','."
     )
 
 
-def _written_numbers(text: pd.Series, table: Table, name: str, decimal: str | None) -> Numbers:
+def _written_numbers(text: pd.Series, table: Table, place: int, decimal: str | None) -> Cells:
     codes, distinct = pd.factorize(text)
     cells, counts = [tidy(cell) for cell in distinct.tolist()], np.bincount(codes)
     matches = {i: match for i, cell in enumerate(cells) if (match := NUMBER.fullmatch(cell))}
-    decimal = decimal or _choose_decimal([match["digits"] for match in matches.values()], table, name)
+    decimal = decimal or _choose_decimal([match["digits"] for match in matches.values()], table, place)
     units = {i: match["prefix"] or match["suffix"] or "" for i, match in matches.items()}
     usual = pd.Series(counts[list(units)]).groupby(list(units.values())).sum().idxmax() if units else ""
     values, words, bounded = np.full(len(cells), np.nan), [], 0
@@ -108,14 +122,17 @@ def _written_numbers(text: pd.Series, table: Table, name: str, decimal: str | No
         if match := matches.get(i):
             value = _value(match, decimal)
             # A bare number among sums of money is money. Among percentages or millions it is in doubt.
-            same_unit = units[i] == usual or not value or re.fullmatch(r"\w*[$€£¥]", units[i] + usual)
+            is_money = not (units[i] and usual) and re.fullmatch(CURRENCY, units[i] or usual)
+            same_unit = units[i] == usual or not value or is_money
             values[i] = value if same_unit and not (match["prefix"] and match["suffix"]) else np.inf
             bounded += counts[i] * bool(match["bound"])
+        elif GAP.fullmatch(cell):
+            continue
         elif re.search(r"\d", cell) or cell_kind(cell) == "number":
             values[i] = np.inf
-        elif not GAP.fullmatch(cell):
+        else:
             words.append(cell)
-    notes = []
+    name, notes = quoted(table.names[place]), []
     if any("," in match["digits"] for match in matches.values()) or decimal == ",":
         example = next((i for i in matches if re.search("[.,]", cells[i]) and np.isfinite(values[i])), None)
         notes += (
@@ -125,7 +142,7 @@ def _written_numbers(text: pd.Series, table: Table, name: str, decimal: str | No
         notes.append(f"{name} has {count_of(bounded, 'bound')}: '<x' is read as half of x, and '>x' as x.")
     if words:
         notes.append(f"In {name}, these words are read as gaps: {listing(words, 5)}.")
-    return Numbers(values[codes], usual, decimal, notes)
+    return Cells(place, values[codes], usual, decimal, notes)
 
 
 def _value(match: re.Match[str], decimal: str) -> float:
@@ -139,15 +156,15 @@ def _value(match: re.Match[str], decimal: str) -> float:
 
 def sentinels(values: Floats) -> Bools:
     """Where a code such as -99.99 stands for a gap: it is all nines, and far from every other value."""
-    found, known = np.zeros(len(values), bool), values[np.isfinite(values)]
+    rest, codes = values[np.isfinite(values)], []
     for end in (np.min, np.min, np.max):
-        if not len(known) or not _SENTINEL.fullmatch(f"{(code := end(known)):.7g}"):
-            continue
-        rest = known[known != code]
-        if len(rest) < 3:
-            continue
+        if len(rest) and _SENTINEL.fullmatch(f"{(code := end(rest)):.7g}"):
+            codes.append(code)
+            rest = rest[rest != code]
+    found = np.zeros(len(values), bool)
+    for code in codes if len(rest) >= 3 else ():
         far = np.abs(rest - code).min() > 3 * np.ptp(rest) > 0
-        repeated = len(known) - len(rest) > 1 or code % 1 != 0
-        if (code < 0 and (far or rest.min() >= 0)) or (far and repeated):
-            found, known = found | (values == code), rest
+        # A lone 999 may be a true peak.
+        if (far or rest.min() >= 0) if code < 0 else (far and (code % 1 or np.sum(values == code) > 1)):
+            found |= values == code
     return found

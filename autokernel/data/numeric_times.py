@@ -57,7 +57,7 @@ def _as_dates(numbers: Floats, words: set[str]) -> tuple[Stamps, str] | None:
 
 
 def _dotted_periods(numbers: Floats) -> tuple[Stamps, str] | None:
-    """2020.01 to 2020.12, or 2020.1 to 2020.4, and then 2021: decimal years would leave most of each year empty."""
+    """2020.01 to 2020.12, or 2020.1 to 2020.4. As decimals they would leave most of each year empty."""
     year = np.floor(numbers).astype(np.int64)
     for scale, count, meaning in ((100, 12, "year.month"), (10, 4, "year.quarter")):
         part = np.round((numbers - year) * scale, 6)

@@ -30,7 +30,7 @@ class ReadOptions:
     exposure: ColumnKey | None = None
     holidays: str | None = None
     events: Mapping[str, Any] | str | os.PathLike[str] | None = None
-    where: Mapping[Any, Any] | Sequence[str] = ()
+    where: Mapping[Any, Any] | Sequence[Any] = ()
     sheet: ColumnKey | None = None
     date_format: str | None = None
     timezone: str | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -10,7 +11,7 @@ class Reading:
 
     notes: tuple[str, ...] = ()
     left_out: dict[str, int] = field(default_factory=dict)
-    habits: dict[str, str] = field(default_factory=dict)
+    habits: dict[str, Any] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
         counts = (f"Left out {count_of(count, 'row')} {reason}." for reason, count in self.left_out.items())

@@ -56,27 +56,45 @@ class MonthAnchor:
 
 
 def find_anchor(stamps: Stamps) -> MonthAnchor | None:
-    """The anchor of sorted, distinct times that are whole months apart."""
-    if len(stamps) < 2 or np.diff(stamps[:50]).min() < np.timedelta64(28 - _SLACK_DAYS, "D"):
+    """The anchor of sorted, distinct times that are whole months apart, or nearly all are."""
+    if len(stamps) < 2 or lower_median(np.diff(stamps[:50].astype(np.int64))) < (28 - _SLACK_DAYS) * DAY:
         return None
-    months = stamps.astype("M8[M]")
-    day = (stamps.astype("M8[D]") - months.astype("M8[D]")).astype(np.int64) + 1
-    clock = int(lower_median(stamps.astype(np.int64) % DAY))
-    usual, numbers = int(lower_median(day)), months.astype(np.int64)
-    exact = [MonthAnchor(d, clock) for d in (31, int(day.max()))]
-    exact += [MonthAnchor(31, clock, "backward"), MonthAnchor(1, clock, "forward")]
-    for anchor in exact:
-        if (anchor.stamps(numbers) == stamps).all():
+    months, day = stamps.astype("M8[M]").astype(np.int64), day_of_month(stamps)
+    clock, usual = int(lower_median(stamps.astype(np.int64) % DAY)), int(lower_median(day))
+    shares = {}
+    for number, roll in ((31, None), (usual, None), (30, None), (31, "backward"), (1, "forward")):
+        anchor = MonthAnchor(number, clock, roll)
+        shares[anchor] = np.mean(anchor.stamps(months) == stamps)
+        if shares[anchor] == 1:
             return anchor
     if len(stamps) < 6 or not np.ptp(
         np.diff(stamps)
     ):  # Four-weekly rows drift only slowly through the month.
         return None
-    working = np.is_busday(stamps.astype("M8[D]")).all()
     near = 31 if usual > 26 else 1 if usual < 4 else usual
-    anchor = MonthAnchor(near, clock, ("backward" if near == 31 else "forward") if working else None, True)
-    placed = anchor.months(stamps)
-    return anchor if not (placed % 1).any() and np.diff(placed).all() else None
+    roll = ("backward" if near == 31 else "forward") if np.is_busday(stamps.astype("M8[D]")).all() else None
+    loose = MonthAnchor(near, clock, roll, loose=True)
+    placed = loose.months(stamps)
+    if not (placed % 1).any() and np.diff(placed).all():
+        return loose
+    best = max(shares, key=shares.__getitem__)
+    return best if shares[best] >= 0.9 else None
+
+
+def day_of_month(stamps: Stamps) -> Ints:
+    return (stamps.astype("M8[D]") - stamps.astype("M8[M]")).astype(np.int64) + 1
+
+
+def within_months(stamps: Stamps, count: int) -> Stamps | None:
+    """The next times for rows on two or three fixed days of each month, such as the 15th and the last."""
+    is_last = day_of_month(stamps + np.timedelta64(1, "D")) == 1
+    days = np.unique(np.where(is_last, 31, day_of_month(stamps))).tolist()
+    if len(days) > 3 or len(stamps) < 2 * len(days):
+        return None
+    months = stamps[-1].astype("M8[M]").astype(np.int64) + np.arange(count // len(days) + 2)
+    clock = int(stamps[-1].astype(np.int64) % DAY)
+    following = np.unique([MonthAnchor(day, clock).stamps(months) for day in days])
+    return following[following > stamps[-1]][:count]
 
 
 @dataclass(frozen=True)
@@ -100,20 +118,23 @@ def find_opening(ticks: Ints, step: int) -> Opening | None:
     days = np.unique(days)
     if step >= 7 * DAY or len(days) < 2:
         return None
-    slots = None
+    slots, has_hours = None, False
     if step < DAY:
         seen, counts = np.unique(clocks, return_counts=True)
-        usual = seen[counts >= max(2, 0.5 * counts.max())]
-        is_pattern = np.isin(clocks, usual).mean() > 0.9 and counts.max() >= 0.6 * len(days)
-        if not is_pattern:
+        usual = counts > 0.1 * counts.max()
+        slots, filled = seen[usual], counts[usual].mean() / len(days)
+        if filled < 0.6:
             return None
-        slots = usual if len(days) > 3 else seen
-    has_hours = slots is not None and len(slots) * step < DAY
+        # An hour is closed only if random gaps would not have left it empty on every day.
+        empty = DAY // step - len(slots)
+        has_hours = empty > 0 and (1 - filled) ** (len(days) * empty) * (DAY // step) ** min(empty, 3) < 1e-3
+        if not has_hours:
+            slots = np.arange(ticks[-1] % step, DAY, step)
     held = np.bincount(weekdays(days), minlength=7)
     chances = np.bincount(weekdays(np.arange(days[0], days[-1] + 1)), minlength=7)
     closed = (held <= 0.05 * chances) & (chances >= 3)
     if not held[5:].any() and (chances[5:].all() or has_hours):
         closed[5:] = True
-    if held[~closed].sum() < 0.7 * chances[~closed].sum():
+    if closed.all() or held[~closed].sum() < 0.7 * chances[~closed].sum():
         closed[:] = False
     return Opening(np.flatnonzero(~closed), slots) if has_hours or closed.any() else None

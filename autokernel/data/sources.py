@@ -4,10 +4,12 @@ import gzip
 import io
 import json
 import os
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from autokernel.data.cells import cell_kind
 from autokernel.data.layout import find_table
 from autokernel.data.options import MAX_BYTES, ColumnKey, check_size
 from autokernel.data.reading import listing, quoted
@@ -27,19 +30,21 @@ def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def read_table(source: Any, sheet: ColumnKey | None = None) -> Table:
+def read_table(source: Any, sheet: ColumnKey | None = None, usual_sheet: str | None = None) -> Table:
+    """`sheet` must exist. `usual_sheet` is taken if it does."""
+    if isinstance(source, Table):
+        return source
     if not is_path(source):
         return _from_memory(source)
     data = _read_bytes(os.fspath(source))
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _from_workbook(data, sheet)
+        return _from_workbook(data, sheet, usual_sheet)
     if sheet is not None:
         raise InputError(f"--sheet needs a workbook, and {source} is not one.")
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
         return _from_parquet(data)
     text = decode(data) if data else ""
-    start = text[:200].lstrip()
-    is_json = start.startswith("{") or (start.startswith("[") and start[1:].lstrip()[:1] in '[{"]-0123456789')
+    is_json = re.match(r'\s*(\{|\[\s*[-\[\]{"\d])', text)
     return _from_json(text) if is_json else read_text(text)
 
 
@@ -66,7 +71,7 @@ def _check_bytes(size: int) -> None:
         raise InputError(f"The file holds more than {MAX_BYTES // 10**6} MB, which is the limit.")
 
 
-def _from_workbook(data: bytes, sheet: ColumnKey | None) -> Table:
+def _from_workbook(data: bytes, sheet: ColumnKey | None, usual_sheet: str | None) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     tables, problems = {}, []
@@ -75,6 +80,8 @@ def _from_workbook(data: bytes, sheet: ColumnKey | None) -> Table:
             _check_bytes(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
+        if sheet is None and usual_sheet in names:
+            sheet = usual_sheet
         if sheet is not None:
             names = [n for n in names if n.casefold() == str(sheet).casefold()] or [
                 name for place, name in enumerate(names, 1) if str(place) == str(sheet)
@@ -84,12 +91,11 @@ def _from_workbook(data: bytes, sheet: ColumnKey | None) -> Table:
                     f"There is no sheet {quoted(sheet)}. The sheets are {listing(book.sheet_names)}."
                 )
         for name in names:
-            cells = book.get_sheet_by_name(name)
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
             check_size(cells.total_height, cells.total_width)
             try:
-                tables[name] = find_table(
-                    pd.DataFrame(cells.to_python(skip_empty_area=False), dtype=object), {}
-                )
+                columns = zip(*cells.to_python(skip_empty_area=False), strict=True)
+                tables[name] = find_table([pd.Series(column, dtype=object) for column in columns], {})
             except InputError as problem:
                 problems.append(problem)
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -101,9 +107,8 @@ def _from_workbook(data: bytes, sheet: ColumnKey | None) -> Table:
     if len(chosen) > 1:
         raise InputError(f"Several sheets hold data: {listing(chosen)}. Add --sheet NAME.")
     name = (chosen or list(tables))[0]
-    return (
-        tables[name].noting(f"Read the sheet {quoted(name)}.") if len(book.sheet_names) > 1 else tables[name]
-    )
+    notes = [f"Read the sheet {quoted(name)}."] if len(book.sheet_names) > 1 else []
+    return replace(tables[name], sheet=name).noting(*notes)
 
 
 def _from_parquet(data: bytes) -> Table:
@@ -120,12 +125,10 @@ def _from_parquet(data: bytes) -> Table:
 def _from_json(text: str) -> Table:
     """Records, columns, rows or a mapping from time to value: alone, one to a line, or inside an object."""
     try:
-        try:
-            content = json.loads(text)
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise
-            content = [json.loads(line) for line in text.splitlines() if line.strip()]
+        is_lines = re.match(r"\s*\{.*\}\s*\n\{", text)
+        content = (
+            [json.loads(line) for line in text.split("\n") if line.strip()] if is_lines else json.loads(text)
+        )
     except (ValueError, RecursionError) as error:
         raise InputError(f"Cannot read the file as JSON: {error}.") from error
     while isinstance(content, dict):
@@ -133,28 +136,22 @@ def _from_json(text: str) -> Table:
             return _from_memory(_frame(content["data"], content.get("index"), content["columns"]))
         nested = {key: value for key, value in content.items() if isinstance(value, list | dict)}
         if not nested:
-            return _from_memory(pd.DataFrame({"time": list(content), "value": list(content.values())}))
-        sizes = sorted(map(len, nested.values()))
-        largest = max(nested.values(), key=len)
-        is_flat = not any(
-            isinstance(cell, list | dict)
-            for cell in (largest.values() if isinstance(largest, dict) else largest)
-        )
-        if is_flat and sizes[0] == sizes[-1]:
-            return _from_memory(_frame(nested))
-        if (
-            all(isinstance(value, dict) for value in nested.values())
-            and sizes[0] == sizes[-1]
-            and len(sizes) > 1
-        ):
-            return _from_memory(_frame(nested).T)
-        tables = [key for key, value in nested.items() if len(value) > 2 and "fields" not in value]
-        if len([key for key in tables if isinstance(nested[key], list)]) > 1:
-            raise InputError(f"The JSON holds several lists, {listing(tables)}. Save the one you want alone.")
-        content = next((nested[key] for key in tables if isinstance(nested[key], list)), largest)
-    if content and all(isinstance(row, dict) for row in content):
-        return _from_memory(pd.json_normalize(content))
-    return _from_memory(content)
+            return _from_memory({"time": list(content), "value": list(content.values())})
+        keys = {tuple(part) if isinstance(part, dict) else len(part) for part in nested.values()}
+        if len(keys) == 1 and not any(map(_is_nested, nested.values())):
+            frame = _frame(nested)
+            is_by_row = all(cell_kind(key) != "word" for key in list(nested)[:20])
+            return _from_memory(frame.T if is_by_row else frame)
+        lists = [key for key, part in nested.items() if isinstance(part, list) and _is_nested(part)]
+        if len(lists) > 1:
+            raise InputError(f"The JSON holds several lists, {listing(lists)}. Save the one you want alone.")
+        content = nested[lists[0]] if lists else max(nested.values(), key=lambda part: len(str(part)))
+    is_records = content and all(isinstance(row, dict) for row in content)
+    return _from_memory(pd.json_normalize(content) if is_records else content)
+
+
+def _is_nested(part: list[Any] | dict[str, Any]) -> bool:
+    return any(isinstance(item, list | dict) for item in (part.values() if isinstance(part, dict) else part))
 
 
 def _frame(*arguments: Any) -> pd.DataFrame:
@@ -166,7 +163,7 @@ def _frame(*arguments: Any) -> pd.DataFrame:
 
 def _from_memory(source: Any) -> Table:
     if isinstance(source, np.ma.MaskedArray):
-        source = source.astype(np.float64).filled(np.nan)
+        source = np.ma.filled(source.astype(np.float64), np.nan)
     if isinstance(source, np.ndarray) and source.ndim == 1 and not source.dtype.names:
         check_size(len(source), 1)
         return Table(["value"], [pd.Series(source)], np.arange(1, len(source) + 1))
@@ -194,7 +191,11 @@ def _from_memory(source: Any) -> Table:
     if index.dtype.kind in "OT" and index.nlevels == 1 and index.astype(str).str.fullmatch(r"-?[\d.]+").all():
         index = pd.Index(pd.to_numeric(index, errors="coerce"), name=index.name)
     # Whole numbers with no name are what is left of row labels, unless there is nothing else to go by.
-    is_labels = index.dtype.kind in "iu" and index.name is None and not (len(index) and index.min() >= 1500)
+    is_labels = (
+        index.dtype.kind in "iu"
+        and index.name is None
+        and not (len(index) and 1500 <= index.min() <= index.max() <= 2200)
+    )
     if not is_labels or (width == 1 and not index.equals(pd.RangeIndex(len(index)))):
         for level, name in enumerate(index.names):
             if name not in frame.columns:

@@ -1,6 +1,6 @@
 """Named columns of raw cells: what every kind of source is turned into."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -29,6 +29,7 @@ class Table:
     notes: tuple[str, ...] = ()
     decimals: Mapping[str, str] = field(default_factory=lambda: {".": "."})
     index: int | None = None
+    sheet: str | None = None
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -52,8 +53,8 @@ class Table:
             raise InputError(f"There is no column {quoted(key)}. The columns are {listing(self.names)}.")
         return place
 
-    def take(self, keep: Bools) -> "Table":
-        return replace(self, columns=[column[keep] for column in self.columns], rows=self.rows[keep])
+    def take(self, keep: Bools | Ints) -> "Table":
+        return replace(self, columns=[column.iloc[keep] for column in self.columns], rows=self.rows[keep])
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
@@ -64,27 +65,38 @@ class Table:
         return f"Row {self.rows[row]} has {text} in column {quoted(self.names[place])}"
 
 
-def select_rows(table: Table, options: ReadOptions) -> Table:
-    """Apply `where`. Several values for one column are alternatives."""
-    wanted: dict[int, list[str]] = {}
-    if isinstance(options.where, Mapping):
-        pairs = list(options.where.items())
-    else:
-        pairs = [tuple(condition.split("=", 1)) for condition in options.where]
+def conditions(table: Table, options: ReadOptions) -> list[list[str]]:
+    """`where` as pairs of a column's name and a value."""
+    where = options.where.items() if isinstance(options.where, Mapping) else options.where
+    pairs = [pair.split("=", 1) if isinstance(pair, str) else pair for pair in where]
     for pair in pairs:
         if len(pair) != 2:
             raise InputError(f"--where takes COLUMN=VALUE, not {quoted(pair[0])}.")
-        wanted.setdefault(table.find(pair[0]), []).append(str(pair[1]).strip())
-    for place, values in wanted.items():
-        cells, name = as_text(table.columns[place]), quoted(table.names[place])
+    return [[table.names[table.find(key)], str(value).strip()] for key, value in pairs]
+
+
+def select_rows(table: Table, pairs: list[list[str]]) -> Table:
+    """The rows that meet the conditions. Several values for one column are alternatives."""
+    for name in dict.fromkeys(name for name, _ in pairs):
+        cells, values = as_text(table.columns[table.find(name)]), [v for key, v in pairs if key == name]
         keep = np.zeros(len(cells), bool)
         for value in values:
             same = cells == value
             if not same.any():
-                same = cells.str.casefold() == value.casefold().removesuffix(".0")
+                same = cells.str.lower() == value.lower().removesuffix(".0")
             if not same.any():
-                raise InputError(f"No row has {quoted(value)} in {name}. It holds {listing(cells.unique())}.")
+                raise InputError(
+                    f"No row has {quoted(value)} in {quoted(name)}. It holds {listing(cells.unique())}."
+                )
             keep |= same.to_numpy(bool)
-        note = f"Kept the {keep.sum():,} of {len(keep):,} rows where {name} is {listing(values)}."
+        note = f"Kept the {keep.sum():,} of {len(keep):,} rows where {quoted(name)} is {listing(values)}."
         table = table.take(keep).noting(note)
     return table
+
+
+def groups(table: Table, place: int) -> Iterator[tuple[str, Ints]]:
+    """Each value of a column with its rows, in order of first appearance."""
+    codes, names = pd.factorize(as_text(table.columns[place]))
+    order, ends = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))
+    for name, start, end in zip(names.tolist(), np.r_[0, ends][:-1], ends, strict=True):
+        yield name, order[start:end]

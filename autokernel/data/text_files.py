@@ -4,7 +4,10 @@ import csv
 import io
 import re
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from autokernel.data.cells import TEXT
 from autokernel.data.layout import find_table
@@ -16,65 +19,111 @@ from autokernel.errors import InputError
 # A spreadsheet's errors and numbered rows also start with #.
 _COMMENT = re.compile(r"^(?:#(?![\d,;\t]|N/A|[A-Z/0]+[!?])|```|sep=.$).*", re.M)
 _DECIMALS = {",": {".": ".", ",": "."}, ";": {",": ","}}
-_SAMPLE = 200_000
+# Among all code pages, a table has too little text to choose by, and a wrong one garbles currency signs.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 
 
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, preemptive_behaviour=False).best()
-    if best is None:
-        raise InputError("The file is not text, Excel, Parquet or JSON.")
-    return str(best)
+    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best() or "\0")
+    if "\0" in text:
+        raise InputError("The file is not Excel, Parquet, or text in a known encoding. Save it as UTF-8.")
+    return text
 
 
 def read_text(text: str) -> Table:
-    from clevercsv import Detector
-
     if "\r" in text:
         text = io.StringIO(text, newline=None).read()
     comments: list[str] = []
     if "#" in text or "`" in text or text.startswith("sep="):
         comments = _COMMENT.findall(text)
         text = _COMMENT.sub("", text)
-    lines = [
-        line for line in (text[:_SAMPLE].split("\n")[:-1] + text[-_SAMPLE:].split("\n")[-50:]) if line.strip()
-    ]
+    lines = [line for line in text[:2_000_000].split("\n", 2000)[:2000] if line.strip()][:120]
     if not lines:
         raise InputError("The file has no data.")
     # Titles are at the top and notes at the bottom, so the middle shows the dialect best.
-    first = [line for line in text[:_SAMPLE].split("\n")[:120] if line.strip()] or lines
-    middle = first[len(first) // 3 : len(first) - len(first) // 6][:30]
-    shown = re.sub(" +", " ", "\n".join(line[:2000].strip(" ") for line in middle))
-    dialect = Detector().detect(shown, delimiters=[",", ";", "\t", "|", " "])
-    delimiter = (dialect.delimiter if dialect else "") or next((d for d in ";\t," if d in first[0]), "\x1f")
-    if delimiter == " " and "," in first[0] and "," in shown and not re.search(r"\d,\d", first[0]):
-        delimiter = ","
+    middle = lines[len(lines) // 3 : len(lines) - len(lines) // 6][:30]
+    delimiter = _delimiter(lines, middle)
+    if delimiter == " ":
+        text = re.sub(r"(?m)^ | $", "", re.sub("  +", " ", text))
+    elif '"' in text:
+        text = re.sub(rf'(?<=[{delimiter}]) +"', '"', text)
     try:
-        rows = (
-            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            for line in lines[:300] + lines[-50:]
-        )
-        width = max(map(len, rows)) + 1
-        check_size(text.count("\n"), width - 1)
-        grid = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=r"\s+" if delimiter == " " else delimiter,
-            names=range(width),
-            index_col=False,
-            dtype=TEXT,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except (pd.errors.ParserError, csv.Error) as error:
-        if line := re.search(r"fields in line (\d+)", str(error)):
-            raise InputError(f"Row {line[1]} has more cells than the rows before it.") from error
-        raise InputError(f"The file is not a table: {str(error).split('error: ')[-1].strip()}.") from error
-    spare_header = (
-        re.split(r"\s+" if delimiter == " " else re.escape(delimiter), comments[-1].lstrip("# ").strip())
-        if comments
-        else []
-    )
-    table = find_table(grid, _DECIMALS.get(delimiter, {".": "."}), spare_header, delimited=True)
+        width = int(np.median([len(_cells(line.strip(" "), delimiter)) for line in middle]))
+        grid = _grid(text, delimiter, width)
+        commented_header = _cells(comments[-1].lstrip("# ").strip(), delimiter) if comments else []
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise InputError("The file is not a table. Look for a quote that is never closed.") from error
+    table = find_table(grid, _DECIMALS.get(delimiter, {".": "."}), commented_header)
     return table.noting(f"Skipped {count_of(len(comments), 'comment line')}.") if comments else table
+
+
+def _delimiter(lines: list[str], middle: list[str]) -> str:
+    sample = "\n".join(line[:2000] for line in middle)
+    bare = re.sub(r'"[^"\n]*"', "x", sample)
+    marks = [mark for mark in "\t;|," if 2 * bare.count(mark) >= len(middle)]
+    # Dates and numbers hold spaces and commas, so these separate cells only where nothing else does.
+    if not marks:
+        return " " if re.search(r'[\d"] +[-\d."]', sample) else ","
+    if marks[0] != "," and all(marks[0] in line for line in lines if "," in line):
+        marks = [mark for mark in marks if mark != ","]
+    if marks == [","] and "," not in lines[0] and re.fullmatch(r"(-?\d+(,\d+)?\n)+", sample + "\n"):
+        # One name above 12,5 and 9,75 is one column of decimals. Above 1990,5 and 1991,7 it is a title.
+        steps = np.diff([float(line.split(",")[0]) for line in middle])
+        return "," if len(set(steps)) == 1 and steps[0] else ";"
+    if len(marks) == 1:
+        return marks[0]
+    from clevercsv import Detector
+
+    dialect = Detector().detect("\n".join(line[:2000] for line in lines[:40]), delimiters=marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _grid(text: str, delimiter: str, width: int) -> list[pd.Series]:
+    """Columns of text with one cell for each row. Arrow reads the rows of the usual width."""
+    ragged: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = _cells(row.text[:100_000], delimiter)
+        return "skip"
+
+    data = text.encode()
+    line_count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    check_size(line_count, width)
+    names = [str(place) for place in range(width)]
+    even = pyarrow.csv.read_csv(
+        pa.BufferReader(data if data.endswith(b"\n") else data + b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 2),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+    )
+    columns, count = even.columns, len(even) + len(ragged)
+    if ragged:
+        widest = max(width, *map(len, ragged.values()))
+        check_size(count, widest)
+        order = np.argsort(np.r_[np.delete(np.arange(count), list(ragged)), list(ragged)], kind="stable")
+        columns += [pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(even))])] * (
+            widest - width
+        )
+        for place, column in enumerate(columns):
+            others = [cells[place] if place < len(cells) else "" for cells in ragged.values()]
+            columns[place] = pa.chunked_array([*column.chunks, pa.array(others, column.type)]).take(order)
+    grid = [pd.Series(pd.array(column, dtype=TEXT)) for column in columns]
+    if count < line_count:
+        for column in grid:
+            swallowed = column.str.contains(rf"\n[^\n]*\d[{delimiter}]-?\d|\n[^\n]+[{delimiter}]-?[\d.]+\n")
+            if swallowed.any():
+                raise InputError(
+                    f"Row {swallowed.argmax() + 1} opens a quote that takes in the rows below it."
+                )
+    return grid

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from autokernel.data.cells import as_text, month_number, plain, sample
 from autokernel.data.dates import DateColumn, UnreadableDate, iso_weeks, read_dates
 from autokernel.data.numbers import read_numbers
 from autokernel.data.numeric_times import interpret_numbers, words_of
-from autokernel.data.options import ReadOptions
+from autokernel.data.options import ColumnKey, ReadOptions
 from autokernel.data.reading import listing, quoted
 from autokernel.data.table import Table
-from autokernel.data.times import INSTANT, Times, from_index, from_parts
+from autokernel.data.times import Times, from_index, from_parts
 from autokernel.errors import InputError
 
 _PARTS = {
@@ -24,14 +25,20 @@ _PARTS = {
     "month": r"month|mo|mon|mm|mes|mese|mois|monat|maand|месяц|月",
     "week": r"week|wk|woche|kw|semana|semaine",
     "day": r"day|dy|dd|dia|jour|tag|giorno|dag|день|日",
+    "day of year": r"doy|day ?of ?year|yday|jday",
     "hour": r"hour|hr|hh|hora|heure|stunde",
     "minute": r"minute|min",
     "second": r"second|sec",
 }
-_RANGES = {"year": (1, 9999), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
-_RANGES |= {"hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
-_MAIN_NAMES = {"ds", "date", "time", "datetime", "timestamp", "datum", "fecha", "data", "zeit", "period"}
-_WEAK_NAMES = {"t", "x", "age", "index", "step", "mjd", "jd", "hjd", "bjd", "epoch", "ts", "seconds", "days"}
+_RANGES = {"year": (1000, 9999), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
+_RANGES |= {"day of year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
+# What may follow a year, finest first. The first two parts of a chain are needed, and the rest are optional.
+_CHAINS = (
+    ("month", "day", "hour", "minute", "second"), ("day of year", "hour", "minute"), ("day of year",),
+    ("week",), ("month",), ("quarter",),
+)  # fmt: skip
+_MAIN_NAMES = r"ds|date|time|date ?time|timestamp|datum|fecha|zeit"
+_OTHER_NAMES = r"t|x|age|period|step|[mhb]?jd|epoch|ts|seconds|days"
 
 # The columns that make up the time: one "whole" column with perhaps a "clock" or "hour", or named parts.
 TimeColumns = dict[str, int]
@@ -41,60 +48,74 @@ def find_time(table: Table, options: ReadOptions, taken: set[int]) -> TimeColumn
     """The time's columns, or none if only the order of the rows can say."""
     free = [place for place in range(len(table.names)) if place not in taken and table.kinds[place] != "gap"]
     if options.time is not None:
-        keys = [options.time] if table.position(options.time) is not None else str(options.time).split("+")
-        first, *others = map(table.find, keys)
-        parts = _parts(table, [first, *others] if others else sorted({first, *free}))
-        if parts.get("year") == first and len(parts) > 1 and (others or _repeats(table, first)):
-            return parts
-        found = _with_clock(table, first, others or free)
-        if not set(others) <= set(found.values()):
-            raise InputError(f"Cannot join {listing(keys)} into one time. Give a year first, or a date.")
-        return found
+        return _given_time(table, options.time, free)
     dates = [place for place in free if table.kinds[place] == "date"]
-    if len(dates) > 1:
-        dates = [place for place in dates if table.columns[place].nunique() > 1] or dates
-    if table.index in dates or len(dates) == 1:
-        return _with_clock(table, dates[0] if len(dates) == 1 else table.index or 0, free)
-    if dates:
-        return _with_clock(table, _one_of(table, dates), free)
+    varying = dates if len(free) < 3 else [p for p in dates if len(set(sample(table.columns[p]))) > 1]
+    if varying:
+        return _with_clock(table, table.index if table.index in varying else _one_of(table, varying), free)
     parts = _parts(table, free)
     if "year" in parts and len(parts) > 1:
         return parts
+    if dates:  # One date for every row is the time only if nothing else is.
+        return _with_clock(table, dates[0], free)
     numeric = [place for place in free if table.kinds[place] == "number"]
-    names = {place: words_of(table.names[place]) for place in numeric}
-    for named in (
-        [place for place in numeric if set(names[place]) <= _MAIN_NAMES | {"unix", "stamp"} and names[place]],
-        [place for place in numeric if _part_name(table.names[place]) == "year"],
-        [place for place in numeric if place == table.index],
-        [
-            place
-            for place in numeric
-            if _part_name(table.names[place]) or " ".join(names[place]) in _WEAK_NAMES
-        ],
-        [place for place in numeric if names[place][:1] and names[place][0] in _MAIN_NAMES - {"data"}],
-    ):
-        is_only_value = len(numeric) == 1 and options.value is None and len(table.names) == 1
-        if named and not is_only_value:
-            return {"whole": _one_of(table, named)}
     spare = len(numeric) - (options.value is None)
-    if spare > 0 and numeric[0] == free[0]:
-        steps = np.diff(read_numbers(table, numeric[0], options.decimal).values)
-        steps = steps[np.isfinite(steps)]
-        if ((steps >= 0).all() or (steps <= 0).all()) and np.count_nonzero(steps) >= len(steps) / 2:
-            return {"whole": numeric[0]}
-    unread = [
-        p for p in free if p not in numeric and re.search(r"\d[-/:.]\w", str(sample(table.columns[p], 5)))
-    ]
-    if spare > 0 or unread:
+    if spare > 0 and (place := _numeric_time(table, numeric, spare, options)) is not None:
+        return {"whole": place}
+    texts = {place: str(sample(table.columns[place], 5)) for place in free if place not in numeric}
+    if spare > 0 or any(re.search(r"\d[-/:. ]\w|\d{4}", text) for text in texts.values()):
         raise InputError(
             f"Cannot tell which column is the time. The columns are {listing(table.names)}. "
             "Add --time COLUMN (with --date-format for unusual dates), or --input COLUMN for a table."
         )
+    if options.value is None and len(table.names) > 1 and numeric and repeats_time(table, numeric[0]):
+        return {"whole": numeric[0]}  # The values are missing, and the years must not stand in for them.
     return {}
 
 
+def _given_time(table: Table, key: ColumnKey, free: list[int]) -> TimeColumns:
+    keys = [key] if table.position(key) is not None else str(key).split("+")
+    first, *others = map(table.find, keys)
+    parts = _parts(table, [first, *others] if others else sorted({first, *free}))
+    if "year" in parts and first in parts.values() and len(parts) > 1 and (others or _repeats(table, first)):
+        return parts
+    if others and table.kinds[others[0]] == "clock":
+        return {"whole": first, "clock": others[0]}
+    found = _with_clock(table, first, others or free)
+    if not set(others) <= set(found.values()):
+        raise InputError(f"Cannot join {listing(keys)} into one time. Give a year first, or a date.")
+    return found
+
+
+def _numeric_time(table: Table, numeric: list[int], spare: int, options: ReadOptions) -> int | None:
+    """A column with a time's name, then a frame's index, then a first column that is in order."""
+
+    def in_order(place: int) -> bool:
+        steps = np.diff(read_numbers(table, place, options.decimal).values)
+        steps = steps[np.isfinite(steps)]
+        return bool(((steps >= 0).all() or (steps <= 0).all()) and np.count_nonzero(steps) >= len(steps) / 2)
+
+    names = {p: " ".join(words_of(table.names[p])) for p in numeric if not re.search(r"\d", table.names[p])}
+    for is_time in (
+        lambda place: re.fullmatch(f"(unix )?({_MAIN_NAMES})( stamp)?", names[place]),
+        lambda place: _part_name(names[place]) == "year",
+        lambda place: (
+            re.fullmatch(f"(date|time) .*|{_OTHER_NAMES}", names[place]) or _part_name(names[place])
+        ),
+    ):
+        found = [place for place in names if is_time(place) and place != table.index]
+        if len(found) > 1:
+            found = [place for place in found if in_order(place)] or found
+        # An age or an x among other measurements is more likely an input.
+        if found and (spare == 1 or names[found[0]] not in ("age", "x") or in_order(found[0])):
+            return _one_of(table, found)
+    if table.index in numeric:
+        return table.index
+    return 0 if numeric[0] == 0 and in_order(0) else None
+
+
 def _one_of(table: Table, places: list[int]) -> int:
-    main = [place for place in places if plain(table.names[place]) in _MAIN_NAMES]
+    main = [place for place in places if re.fullmatch(_MAIN_NAMES, plain(table.names[place]))]
     if len(places) > 1 and len(main) != 1:
         names = listing(table.names[place] for place in places)
         raise InputError(f"Several columns could be the time: {names}. Add --time COLUMN.")
@@ -106,16 +127,19 @@ def _repeats(table: Table, place: int) -> bool:
 
 
 def _with_clock(table: Table, place: int, free: list[int]) -> TimeColumns:
-    """A date, with the time of day from another column if there is one."""
-    clocks = [other for other in free if table.kinds[other] == "clock" and other != place]
-    if clocks and not re.search(r"(?!00:00)\b\d\d?:\d\d", str(sample(as_text(table.columns[place])))):
+    """A date, with the time of day from other columns if it has none of its own."""
+    others = [other for other in free if other != place]
+    clocks = [other for other in others if table.kinds[other] == "clock"]
+    hours = [other for other in others if _part_name(table.names[other]) in ("hour", "minute")]
+    if not (clocks or hours) or re.search(r"[ T](?!00:00)\d\d?:\d\d", str(sample(table.columns[place]))):
+        return {"whole": place}
+    if not _repeats(table, place):  # With one row a day, a time may be that of sunrise, and hours a value.
+        clocks = [p for p in clocks if re.match(r"(?i)time|(uhr)?zeit|heure|hora|column", table.names[p])]
+        hours = hours if len(table.rows) == 1 else []
+    if clocks:
         return {"whole": place, "clock": clocks[0]}
-    hours = [other for other in free if other != place and _part_name(table.names[other]) == "hour"]
-    if hours and table.kinds[place] == "date" and _repeats(table, place):
-        parts = _parts(table, free)
-        if not re.search(r"(?!00:00)\b\d\d?:\d\d", str(sample(as_text(table.columns[place])))):
-            return {"whole": place} | {part: parts[part] for part in ("hour", "minute") if part in parts}
-    return {"whole": place}
+    parts = _parts(table, hours)
+    return {"whole": place} | (parts if "hour" in parts and table.kinds[place] == "date" else {})
 
 
 def _part_name(name: str) -> str | None:
@@ -136,31 +160,27 @@ def _parts(table: Table, places: list[int]) -> TimeColumns:
     """The columns that hold a year, a month and so on: by name, by month names, or by place if unnamed."""
     parts: TimeColumns = {}
     for place in places:
-        name, cells = table.names[place], sample(table.columns[place], 12)
+        name = table.names[place]
         guesses = [_part_name(name)]
         if table.kinds[place] == "word":
-            months = sum(bool(month_number(str(cell)) or re.fullmatch(r"M\d\d", str(cell))) for cell in cells)
-            quarters = sum(bool(re.fullmatch("Q[1-4]", str(cell))) for cell in cells)
+            cells = [str(cell).strip() for cell in sample(table.columns[place], 12)]
+            months = sum(bool(month_number(cell) or re.fullmatch(r"M\d\d", cell)) for cell in cells)
+            quarters = sum(bool(re.fullmatch("Q[1-4]", cell)) for cell in cells)
             guesses += ["month"] * (2 * months > len(cells)) + ["quarter"] * (2 * quarters > len(cells))
-        elif name == f"column {place + 1}" and place < 4 and len(parts) == place < len(table.names) - 1:
+        elif name == f"column {place + 1}" and len(parts) == place < min(len(table.names) - 1, 4):
             so_far = pd.DataFrame({part: table.columns[other].array for part, other in parts.items()})
             if not parts or so_far.duplicated().mean() > 0.3:
                 guesses.append(("year", "month", "day", "hour")[place])
         for part in (guess for guess in guesses if guess and guess not in parts):
             values, (low, high) = _part_values(table.columns[place]), _RANGES[part]
             values = values[~np.isnan(values)]
-            if (
-                len(values)
-                and np.mean((values >= (1000 if part == "year" else low)) & (values <= high)) > 0.7
-            ):
+            if len(values) and np.mean((values >= low) & (values <= high)) > 0.7:
                 parts[part] = place
                 break
-    if "year" in parts:
-        chains = (("month", "day", "hour", "minute", "second"), ("quarter",), ("week",))
-        chain = max(chains, key=lambda c: (c[0] in parts) * (1 + (c[0] == "week" and "day" not in parts)))
-        depth = next((i for i, part in enumerate(chain) if part not in parts), len(chain))
-        return {part: parts[part] for part in ("year", *chain[:depth])}
-    return parts
+    if "year" not in parts:
+        return parts
+    chain = next((chain for chain in _CHAINS if all(part in parts for part in chain[:2])), ())
+    return {part: parts[part] for part in takewhile(parts.__contains__, ("year", *chain))}
 
 
 def read_time(table: Table, columns: TimeColumns, options: ReadOptions) -> DateColumn:
@@ -222,39 +242,38 @@ def _clock(table: Table, columns: TimeColumns) -> Any:
 
 def _read_parts(table: Table, columns: TimeColumns) -> DateColumn:
     part = {name: _part_values(table.columns[place]) for name, place in columns.items()}
-    year = part["year"]
-    if np.isnan(year).mean() > 0.5:  # The year is written once, at the top of its block.
-        year = pd.Series(year).ffill().to_numpy()
-    within = next(name for name in ("month", "quarter", "week") if name in part)
-    if within == "month" and "day" not in part:
-        steps = np.diff(part["month"])[np.diff(year) == 0]
-        if np.mean(steps == 1) > 0.7 and (steps == -11).any():
-            raise InputError("The months wrap past December within one year, so give calendar years instead.")
+    if np.isnan(part["year"]).mean() > 0.5:  # The year is written once, at the top of its block.
+        part["year"] = pd.Series(part["year"]).ffill().to_numpy()
+    within = list(columns)[1]
+    if list(columns) == ["year", "month"]:
+        steps = np.diff(part["month"])[np.diff(part["year"]) == 0]
+        if (steps == -11).any() and np.mean(steps == 1) > 0.7 and (np.diff(part["year"]) == 1).any():
+            raise InputError("The months wrap past December within one year. Give calendar years instead.")
     # Rows of totals say so in words, or give a thirteenth month.
-    known = (year > 0) & (part[within] > 0) & ((part[within] != 13) | (within != "month"))
-    known &= ~np.isnan(part.get("day", year))
+    known = np.all([values > 0 for name, values in part.items() if _RANGES[name][0]], axis=0)
+    known &= part.get("month", 0) != 13
     year, inner, day = (
-        np.where(known, values, 1).astype(np.int64) for values in (year, part[within], part.get("day", 1))
+        np.where(known, part.get(name, 1), 1).astype(np.int64) for name in ("year", within, "day")
     )
     if within == "week":
         days = iso_weeks(year, inner)
+    elif within == "day of year":
+        days = from_parts(year, 1, 1) + (inner - 1).astype("m8[D]")
     else:
         days = from_parts(year, inner * 3 - 2 if within == "quarter" else inner, day)
     if (wrong := np.isnat(days) & known).any():
         row = int(wrong.argmax())
         cells = listing(table.columns[place].iloc[row] for place in columns.values())
         raise InputError(f"Row {table.rows[row]} has the time {cells}, which is not a date.")
-    return DateColumn(
-        Times(np.where(known, days + _clock(table, columns), np.datetime64("NaT")).astype(INSTANT))
-    )
+    return DateColumn(Times(np.where(known, days + _clock(table, columns), np.datetime64("NaT"))))
 
 
 def repeats_time(table: Table, place: int) -> bool:
     """Whether a column of numbers only numbers the rows, or says the time again."""
     name = table.names[place]
-    if _part_name(name) in ("year", "quarter", "month", "week", "day", "hour"):
+    if _part_name(name) not in (None, "minute", "second"):
         return True
-    if set(words_of(name)) & {"timestamp", "unix", "epoch", "weekday", "date"}:
+    if re.fullmatch(r"(unix|epoch|date|time|stamp|decimal|weekday|dayofweek)+", "".join(words_of(name))):
         return True
     if re.fullmatch(r"(?i)column 1|unnamed: 0|index|id|no\.?|#|row(names)?", name):
         steps = np.diff(_part_values(table.columns[place].iloc[:1000]))

@@ -39,7 +39,7 @@ def _stamp(axis: "TimeAxis", number: float) -> pd.Timestamp:
     if (
         axis.is_dates and axis.step >= 1
     ):  # The nearest row names the time, wherever in its period it is stamped.
-        grain = 30.4375 if axis.anchor else 1
+        grain = axis.step if axis.anchor else 1
         number = round(number / grain) * grain
     return pd.Timestamp(_calendar_stamps(axis, axis.times_at(number))[0])
 

@@ -127,6 +127,7 @@ def on_clock(times: Times, clock: Times) -> Times:
     offset = clock.offset[order[np.maximum(np.searchsorted(marks[order], asked, "right") - 1, 0)]]
     if times.offset is None:
         return Times(asked, offset)
-    # Past the last row nothing says when the clocks change, but a time's own offset may.
-    offset = np.where((asked > marks.max()) & np.isin(times.offset, clock.offset), times.offset, offset)
+    # Past the last row, only a time's own offset can show a clock change, and UTC shows nothing.
+    is_local = np.isin(times.offset, clock.offset) & times.offset.any()
+    offset = np.where((asked > marks.max()) & is_local, times.offset, offset)
     return Times(asked + offset.astype("m8[s]"), offset)

@@ -66,7 +66,7 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
     names = [table.names[place] for place in keys]
     if part in ("month", "quarter") and keys and table.kinds[keys[-1]] == "number":
         names[-1] = "year"
-    note = f"The columns {quoted(table.names[first])} to {quoted(table.names[last])} are read as one run of times."
+    note = f"The columns {quoted(table.names[first])} to {quoted(table.names[last])} are read as times."
     columns = [column.reset_index(drop=True) for column in columns]
     stacked = replace(
         table, names=[*names, part, "value"], columns=columns, rows=table.rows[rows], index=None
