@@ -4,13 +4,16 @@ import ast
 import math
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from autokernel.errors import InputError
-from autokernel.kernels.bases import Outliers
+from autokernel.kernels.bases import C, Lin, Outliers, Stationary
+from autokernel.kernels.categories import Mix
 from autokernel.kernels.changes import CP, CW, Change
+from autokernel.kernels.groups import Group
 from autokernel.kernels.normal_form import count_terms
-from autokernel.kernels.parameters import POSITIONS, Parameter
-from autokernel.kernels.tree import BASE_KERNELS, Kernel, Zero
+from autokernel.kernels.parameters import POSITIONS, Parameter, Role
+from autokernel.kernels.tree import BASE_KERNELS, Kernel, Zero, product_of, sum_of
 
 MAX_CHARACTERS = 100_000
 MAX_DEPTH = 30
@@ -21,6 +24,7 @@ def parse_kernel(text: str, inputs: Sequence[str] = ()) -> Kernel:
     """Read text such as "SE + SE * Per(period=fixed(1)) + WN".
 
     `SE[2]` acts on column 2 of x, counted from 0. A name in `inputs` may stand for its number.
+    `SE[0, 1]` acts on two, with one lengthscale, or with `lengthscale=each` one for each.
     """
     if not isinstance(text, str):
         raise InputError(f"Kernel text must be a string, not {type(text).__name__}.")
@@ -70,15 +74,26 @@ def _sides(head: ast.expr, arguments: list[ast.expr], inputs: Sequence[str]) -> 
     return arguments
 
 
-def _head(node: ast.expr, inputs: Sequence[str]) -> tuple[type[Kernel], int]:
-    kinds: dict[str, type[Kernel]] = {**BASE_KERNELS, "CP": CP, "CW": CW}
+class Poly(Kernel):
+    """Only a name in the text: (C + a Lin for each input), to the power `degree`."""
+
+    parameters = (Parameter("degree", Role.SHAPE),)
+
+
+def _head(node: ast.expr, inputs: Sequence[str]) -> tuple[type[Kernel], list[int]]:
+    kinds: dict[str, type[Kernel]] = {**BASE_KERNELS, "Poly": Poly, "CP": CP, "CW": CW}
     match node:
         case ast.Subscript(ast.Name() as name, index):
-            return _head(name, inputs)[0], _input(index, inputs)
+            columns = [
+                _input(item, inputs) for item in (index.elts if isinstance(index, ast.Tuple) else [index])
+            ]
+            if not columns or len(set(columns)) < len(columns):
+                raise InputError(f"{_shown(node)} must name each of its inputs once.")
+            return _head(name, inputs)[0], columns
         case ast.Name(name):
             for known, kind in kinds.items():
                 if known.lower() == name.lower():
-                    return kind, 0
+                    return kind, [0]
     raise InputError(f"{_shown(node)} is not a kernel. Join these with + and *: {', '.join(kinds)}.")
 
 
@@ -94,34 +109,84 @@ def _input(node: ast.expr, inputs: Sequence[str]) -> int:
 def _node(
     head: ast.expr, children: list[Kernel], keywords: list[ast.keyword], inputs: Sequence[str]
 ) -> Kernel:
-    kind, column = _head(head, inputs)
-    parameters = {parameter.name: parameter for parameter in kind.parameters}
-    values: dict[str, float] = {}
-    fixed, positions = [], []
-    for keyword in keywords:
-        if kind is Outliers and keyword.arg == "at" and isinstance(keyword.value, ast.List):
-            positions = [_number(element) for element in keyword.value.elts]
-            continue
-        if keyword.arg not in parameters or keyword.arg in values:
-            raise InputError(
-                f"{kind.__name__} takes {', '.join(parameters)}, once each, not {_shown(keyword)}."
-            )
-        value = keyword.value
-        match value:
-            case ast.Call(ast.Name("fixed"), [held], []):
-                fixed.append(keyword.arg)
-                value = held
-        values[keyword.arg] = _value(value, parameters[keyword.arg])
-    if kind is Outliers and not positions:
+    kind, columns = _head(head, inputs)
+    given = {keyword.arg or "": keyword.value for keyword in keywords}
+    names = [parameter.name for parameter in kind.parameters]
+    names += {Outliers: ["at"], Mix: ["weights", "at"]}.get(kind, ["aspect"] * (len(columns) > 1))  # type: ignore[call-overload]
+    for place, keyword in enumerate(keywords):
+        if keyword.arg not in names or keyword.arg in [other.arg for other in keywords[:place]]:
+            raise InputError(f"{kind.__name__} takes {', '.join(names)}, once each, not {_shown(keyword)}.")
+    if kind is Poly:
+        return _polynomial(columns, given)
+    if len(columns) > 1:
+        return _group(kind, columns, given)
+    lists = {name: _numbers(given.pop(name)) for name in ("weights", "at") if name in given}
+    if kind is Outliers and not lists:
         raise InputError("Outliers needs its times, as in Outliers(at=[3, 17]).")
-    return kind(*children, input=column, fixed=fixed, at=positions, **values)
+    if kind is Mix:
+        weights, codes = lists.get("weights", [0.0]), lists.get("at")
+        if not weights[0] or (codes and (len(codes) != len(weights) or codes != sorted(set(codes)))):
+            raise InputError(
+                "Mix needs a weight for each category, the first not 0, as in weights=[1, 1, 1]."
+            )
+    return kind(*children, input=columns[0], **lists, **_values(given, kind.parameters))  # type: ignore[arg-type]
+
+
+def _polynomial(columns: list[int], given: dict[str, ast.expr]) -> Kernel:
+    degree = _number(given["degree"]) if "degree" in given else 2
+    if degree not in range(1, 8) or "aspect" in given:
+        raise InputError("Poly takes only a whole degree from 1 to 7.")
+    return product_of([sum_of([C(), *(Lin(input=column) for column in columns)])] * int(degree))
+
+
+def _group(kind: type[Kernel], columns: list[int], given: dict[str, ast.expr]) -> Kernel:
+    if not (issubclass(kind, Stationary) and kind.has_lengthscale()):
+        raise InputError(f"{kind.__name__} acts on one input. Add or multiply one for each input.")
+    aspect = _numbers(given.pop("aspect")) if "aspect" in given else None
+    if aspect and (len(aspect) != len(columns) or min(aspect) <= 0):
+        raise InputError("aspect needs a positive number for each input.")
+    match given.get("lengthscale"):
+        case ast.Name("each") if not aspect:
+            del given["lengthscale"]
+        case ast.List(lengths) if len(lengths) == len(columns) and not aspect:
+            del given["lengthscale"]
+            given |= {f"lengthscale{column}": length for column, length in zip(columns, lengths, strict=True)}
+        case ast.List():
+            raise InputError(
+                f"{kind.__name__} needs one lengthscale, or one for each of its {len(columns)} inputs."
+            )
+        case _:
+            return Group(kind, columns, aspect=aspect, **_values(given, kind.parameters))
+    blank = Group(kind, columns, [math.nan] * len(columns))
+    values = _values(given, blank.parameters)
+    return blank.evolve(fixed=frozenset(values.pop("fixed"))).with_values(**values)
+
+
+def _values(given: dict[str, ast.expr], parameters: Sequence[Parameter]) -> dict[str, Any]:
+    """Keyword arguments for a kernel: its values, and the names of those that are `fixed`."""
+    values: dict[str, Any] = {"fixed": []}
+    for parameter in parameters:
+        match node := given.get(parameter.name):
+            case ast.Call(ast.Name("fixed"), [node], []):
+                values["fixed"].append(parameter.name)
+        if node:
+            values[parameter.name] = _value(node, parameter)
+    return values
 
 
 def _value(node: ast.expr, parameter: Parameter) -> float:
     value = _number(node)
     if parameter.role not in POSITIONS and not 1e-150 < value < 1e150:
         raise InputError(f"{parameter.name} must be positive and of ordinary size, not {value:g}.")
+    if parameter.name in ("power", "order") and value > parameter.limits[1] * (1 + 1e-12):
+        raise InputError(f"{parameter.name} can be at most {parameter.limits[1]:g}, not {value:g}.")
     return value
+
+
+def _numbers(node: ast.expr) -> list[float]:
+    if not (isinstance(node, ast.List) and node.elts):
+        raise InputError(f"{_shown(node)} is not a list of numbers, such as [3, 17].")
+    return [_number(element) for element in node.elts]
 
 
 def _number(node: ast.expr) -> float:

@@ -26,8 +26,8 @@ def _reusing(kernel: Kernel, children: list[Kernel]) -> Kernel:
     return kernel.evolve(children=tuple(children))
 
 
-def _order(kernel: Kernel) -> tuple[int, str, tuple[float, ...]]:
-    return kernel.rank, kernel.signature, kernel.values[::-1]
+def _order(kernel: Kernel) -> tuple[int, int, str, tuple[float, ...]]:
+    return kernel.rank, 0 if kernel.children else kernel.input, kernel.signature, kernel.values[::-1]
 
 
 def _simplify_sum(terms: list[Kernel]) -> Kernel:
