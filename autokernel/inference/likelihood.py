@@ -13,13 +13,10 @@ from autokernel.inference.dense import MAX_ROWS, Dense
 from autokernel.inference.problem import Problem
 from autokernel.inference.scattered import Scattered
 from autokernel.inference.semiseparable import Semiseparable
-from autokernel.inference.solver import Solver
+from autokernel.inference.solver import FINE, Solver
 from autokernel.kernels import Kernel
 
 SOLVERS: tuple[type[Solver], ...] = (Semiseparable, Dense, Scattered)
-COARSE = 0.3
-FINE = 0.003
-"""Tolerances, in NLL: for comparing candidates, and for figures that are reported."""
 
 
 class Likelihood:

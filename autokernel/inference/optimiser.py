@@ -14,15 +14,18 @@ from autokernel.inference.solver import NotPositiveDefinite
 from autokernel.kernels import Kernel
 
 _RETRIES = 5
+_OVERHEAD = 2e5
+"""Nanoseconds of Python in each step."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A kernel in scaled units, and its NLL in the user's."""
+    """A kernel in scaled units, and its NLL in the user's. `work` is the fit's estimated seconds, never a timing."""
 
     kernel: Kernel
     nll: float
     converged: bool
+    work: float
 
 
 def maximise(
@@ -35,13 +38,14 @@ def maximise(
     best = evaluate(kernel, problem, tolerance)
     layout, nodes = best.covariance.layout, best.covariance.nodes
     theta, nll, free = best.covariance.theta, best.nll, layout.free
+    cost, evaluations = (best.solver.cost + _OVERHEAD) / 1e9, 0.3
     if not steps or not len(free):
-        return Fit(kernel, nll, not len(free))
+        return Fit(kernel, nll, not len(free), cost * evaluations)
     lower, upper, largest = bounds(layout, theta, problem)
     damping, converged = 0.0, False
     for _ in range(steps):
         gradient, information = best.derivatives()
-        here, converged = theta[free], True
+        here, converged, evaluations = theta[free], True, evaluations + 1
         gradient[((here <= lower) & (gradient > 0)) | ((here >= upper) & (gradient < 0))] = 0.0
         for _ in range(_RETRIES):
             step = _step(gradient, information, largest, damping)
@@ -66,7 +70,7 @@ def maximise(
                 break
         if converged:
             break
-    return Fit(layout.kernel(kernel, theta), nll, converged)
+    return Fit(layout.kernel(kernel, theta), nll, converged, cost * evaluations)
 
 
 def _step(gradient: Floats, information: Floats, largest: Floats, damping: float) -> Floats:

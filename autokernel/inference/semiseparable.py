@@ -3,6 +3,7 @@
 Posteriors merge the points asked for into the rows, as rows that are not observed.
 """
 
+import bisect
 import math
 from collections.abc import Sequence
 
@@ -16,12 +17,18 @@ from autokernel.inference.inputs import on_lattice
 from autokernel.inference.low_rank import LowRank, tables_of
 from autokernel.inference.problem import NOISE_FLOOR, Problem
 from autokernel.inference.recursions import EXCLUDE_ROW, INCLUDE_ROW, SOLVE
-from autokernel.inference.solver import NotPositiveDefinite, Slopes, Solver
+from autokernel.inference.solver import COARSE, NotPositiveDefinite, Slopes, Solver
 
-_MAX_RANK = 320
-_MAX_CELLS = 64_000_000
-"""Rows times rank. A gradient needs five such arrays."""
+_SCREENING_RANK = 88
+_SMALL = 300
+"""Up to this many rows, the dense solver costs less than the screening rank does."""
+_RUNGS, _RUNG = 64, 1.5
 _DRAW_CELLS = 4_000_000
+
+
+def rank_limit(rows: int) -> int:
+    """The cost of a row grows as the square of the rank, so longer series get fewer columns."""
+    return int(min(max(320 * (10_000 / rows) ** 0.35, 64), 320))
 
 
 class _Rows:
@@ -78,20 +85,27 @@ class Semiseparable(Solver):
                 noise,
                 problem.inputs.gaps[0],
             )
-            self._low_rank = self._plan(problem.inputs.step, must_fit=problem.n > MAX_ROWS)
+            self._low_rank = self._plan(
+                problem.inputs.step, must_fit=problem.n > (_SMALL if tolerance >= COARSE else MAX_ROWS)
+            )
             if (rank := self._low_rank.rank) >= 0:
                 self.cost = problem.n * rank * (25 + 0.7 * rank) + 4e4
 
     def _plan(self, step: float, must_fit: bool) -> LowRank:
-        """Where no other solver can take over, the tolerance gives way to the limit on rank."""
-        assert self._tables
-        max_rank = min(_MAX_RANK, _MAX_CELLS // self.problem.n)
-        for attempt in range(40 if must_fit else 1):
-            tolerance = self.tolerance * 2.0**attempt
-            plan = LowRank(self._tables, self.covariance, self._strengths, step, tolerance, max_rank)
-            if plan.rank >= 0:
-                break
-        return plan
+        """If it `must_fit`, the tolerance gives way to the limit on rank: the weakest modes are left out."""
+        limit = rank_limit(self.problem.n)
+        limit = min(limit, _SCREENING_RANK) if self.tolerance >= COARSE else limit
+
+        def plan(rung: int, max_rank: int = limit) -> LowRank:
+            assert self._tables
+            tolerance = self.tolerance * _RUNG**rung
+            return LowRank(self._tables, self.covariance, self._strengths, step, tolerance, max_rank)
+
+        if (exact := plan(0)).rank >= 0 or not must_fit:
+            return exact
+        rung = bisect.bisect_left(range(_RUNGS), True, lo=1, key=lambda rung: plan(rung).rank >= 0)
+        # Some columns, such as one for each holiday, cannot be left out.
+        return plan(rung) if rung < _RUNGS else plan(_RUNGS // 3, 4 * limit)
 
     @staticmethod
     def _generate(low_rank: LowRank, covariance: Covariance, columns: Floats, sides: Ints) -> _Rows:

@@ -9,6 +9,10 @@ from autokernel.arrays import Floats
 from autokernel.inference.covariance import Covariance, Tilt
 from autokernel.inference.problem import Problem
 
+COARSE = 0.3
+FINE = 0.003
+"""Tolerances, in NLL: for comparing candidates, and for figures that are reported."""
+
 
 class NotPositiveDefinite(ArithmeticError):
     """Rounding has swamped the noise, so the covariance has no Cholesky factor."""

@@ -25,6 +25,8 @@ class Candidate:
     converged: bool = False
     is_exact: bool = False
     failure: str | None = None
+    work: float = 0.0
+    """The estimated seconds of its last fit."""
 
     @property
     def name(self) -> str:

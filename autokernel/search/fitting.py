@@ -27,7 +27,7 @@ class Heat(NamedTuple):
     is_judged: bool = True
 
 
-FINAL = Heat(30, 0.01, FINE)
+FINAL = Heat(6, 0.02, FINE)
 SCORE_ONLY = Heat(0, 0.0, FINE)
 
 
@@ -57,4 +57,5 @@ def run_heat(candidate: Candidate, space: Space, heat: Heat) -> Candidate:
         plain + price(kernel, space),
         fit.converged,
         is_exact,
+        work=fit.work,
     )

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from autokernel.arrays import Floats
 from autokernel.inference import COARSE, Likelihood, evaluate
 from autokernel.kernels import Cos, Kernel, Per, sum_of, summands
 from autokernel.search import periodogram, scans
@@ -48,6 +49,14 @@ class Parent:
     @cached_property
     def variance_shifts(self) -> list[scans.Shift]:
         return scans.variance_shifts(self.likelihood)
+
+    def part(self, node: Kernel) -> Floats:
+        """The posterior mean of the terms that have the stationary factor `node`."""
+        covariance = self.likelihood.covariance
+        mask = [
+            any(covariance.nodes[at] is node for at in term.stationary) for term in covariance.layout.terms
+        ]
+        return self.likelihood.solver.multiply(np.array([mask], float), self.likelihood.alpha[None])[0]
 
     def has_period(self, period: float) -> bool:
         return any(abs(2 / node["period"] - 2 / period) < 0.5 for node in self.cycles)

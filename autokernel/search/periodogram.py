@@ -1,7 +1,8 @@
 """Periods that a fitted model has missed, from the periodogram of K^-1 (y - mean)."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -35,21 +36,29 @@ def fit_waves(likelihood: Likelihood, periods: Floats) -> list[Wave]:
 
 def missed_waves(likelihood: Likelihood, space: Space, count: int) -> list[Wave]:
     """The best `count` peaks, strongest first."""
+    periods = _peaks(likelihood.problem.x[:, 0], likelihood.alpha, space, 2 * count + 4, _background)
+    return sorted(fit_waves(likelihood, periods), key=lambda wave: -wave.gain)[:count] if len(periods) else []
+
+
+def strongest_periods(values: Floats, space: Space, count: int) -> list[float]:
+    """The peaks that hold most of the variance of `values`, for their width on a log scale."""
+    return _peaks(space.times, values - values.mean(), space, count, lambda _, places: 1 / places).tolist()
+
+
+def _peaks(
+    times: Floats, values: Floats, space: Space, count: int, baseline: Callable[[Floats, Any], Floats]
+) -> Floats:
+    """The periods of the peaks that stand highest above a baseline."""
     fewest, most = 2 / space.period_range[1], 2 / space.period_range[0]
     if most <= fewest:
-        return []
-    cycles, power = _periodogram(likelihood.problem.x[:, 0], likelihood.alpha, most, space.is_even)
+        return np.empty(0)
+    cycles, power = _periodogram(times, values, most, space.is_even)
     padded = np.concatenate([power, power[-2:-1]])
-    is_peak = (
-        (power[1:] > power[:-1]) & (power[1:] >= padded[2:]) & (cycles[1:] >= fewest) & (cycles[1:] <= most)
-    )
-    peaks = np.flatnonzero(is_peak) + 1
-    peaks = peaks[np.argsort(-power[peaks] / _background(power, peaks))[: 2 * count + 4]]
-    if not len(peaks):
-        return []
+    is_peak = (power[1:] > power[:-1]) & (power[1:] >= padded[2:])
+    peaks = np.flatnonzero(is_peak & (cycles[1:] >= fewest) & (cycles[1:] <= most)) + 1
+    peaks = peaks[np.argsort(-power[peaks] / baseline(power, peaks))[:count]]
     left, top, right = (padded[peaks + shift] for shift in (-1, 0, 1))
-    refined = cycles[peaks] + cycles[1] * (right - left) / (2 * (2 * top - left - right))
-    return sorted(fit_waves(likelihood, 2 / refined), key=lambda wave: -wave.gain)[:count]
+    return 2 / (cycles[peaks] + cycles[1] * (right - left) / (2 * (2 * top - left - right)))
 
 
 def _periodogram(times: Floats, values: Floats, most_cycles: float, is_even: bool) -> tuple[Floats, Floats]:

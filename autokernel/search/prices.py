@@ -8,14 +8,33 @@ import math
 
 import numpy as np
 
-from autokernel.kernels import SE, Change, Cos, Kernel, Lin, Matern12, Per, Product, Role, Stationary
+from autokernel.kernels import (
+    SE,
+    C,
+    Change,
+    Cos,
+    Kernel,
+    Lin,
+    Matern12,
+    Per,
+    Product,
+    Role,
+    Stationary,
+    Zero,
+    free_values,
+    summands,
+)
+from autokernel.search.products import columns_of
 from autokernel.search.space import Space
 
 LEAST_ROWS = 3
-"""On each side of a change."""
+LEAST_ROWS_OF_A_REGIME = 8
+"""On each side of a step in level, and of any other change."""
 
 
 def price(kernel: Kernel, space: Space) -> float:
+    if not space.inputs.is_series:
+        return _table_price(kernel, space)
     log_n = math.log(len(space.times))
     periods = 2 / space.period_range[0] - 2 / space.period_range[1]
     total = 0.0
@@ -29,6 +48,16 @@ def price(kernel: Kernel, space: Space) -> float:
             total += 2 * log_n * sum(_crosses_zero(child) for child in node.children if _varies(node))
         total += 2 * log_n * len(node.at)
     return total
+
+
+def _table_price(kernel: Kernel, space: Space) -> float:
+    """Each input of each term was picked from them all, and each period from some dozens."""
+    n, width = space.inputs.x.shape
+    total = 0.0
+    for term in summands(kernel):
+        choices = 2 * math.log(math.comb(width, len(columns_of(term)))) + 3
+        total += max(choices - sum(free_values(term)) * math.log(n), 0.0)
+    return total + 4.0 * sum(isinstance(node, Per) for node in kernel.walk())
 
 
 def _varies(product: Product) -> bool:
@@ -48,9 +77,14 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
         if isinstance(node, Change) and not node.input:
             before = np.searchsorted(space.times, node.edges)
             inside = before[0] if len(before) == 1 else before[1] - before[0]
-            if min(inside, len(space.times) - inside) < LEAST_ROWS:
+            is_step = all(isinstance(child, C | Zero) for child in node.children)
+            if min(inside, len(space.times) - inside) < (LEAST_ROWS if is_step else LEAST_ROWS_OF_A_REGIME):
                 return "a change leaves too few rows on one side"
-        if isinstance(node, Product) and _memory(node) < _shortest_period(node) < math.inf:
+        if (
+            isinstance(node, Product)
+            and space.inputs.is_series
+            and _memory(node) < _shortest_period(node) < math.inf
+        ):
             return "a cycle is forgotten within one period"
     return None
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from autokernel.arrays import Floats, Ints
 from autokernel.inference import Likelihood
-from autokernel.search.prices import LEAST_ROWS
+from autokernel.search.prices import LEAST_ROWS, LEAST_ROWS_OF_A_REGIME
 
 _PEAKS = 8
-_LEAST_ROWS_FOR_VARIANCE = 8
 
 
 class Shift(NamedTuple):
@@ -32,7 +31,8 @@ def _peaks(likelihood: Likelihood, ramp: bool) -> tuple[Ints, Floats]:
         after = np.arange(n) >= rows[:, None]
         return likelihood.whiten(after * (times - times[rows - 1, None]) if ramp else after * 1.0)
 
-    rows = np.arange(LEAST_ROWS, n - LEAST_ROWS + 1)
+    least = LEAST_ROWS_OF_A_REGIME if ramp else LEAST_ROWS
+    rows = np.arange(least, n - least + 1)
     rows = rows[times[rows] - times[rows - 1] > 1e-9]
     if not len(rows):
         return rows, np.empty((0, n))
@@ -79,7 +79,7 @@ def bends(likelihood: Likelihood) -> list[Shift]:
 
 def variance_shifts(likelihood: Likelihood) -> list[Shift]:
     """The best lasting shift in the size of the one-step errors, and the best passing one."""
-    n, least = likelihood.problem.n, _LEAST_ROWS_FOR_VARIANCE
+    n, least = likelihood.problem.n, LEAST_ROWS_OF_A_REGIME
     if n < 3 * least:
         return []
     squares = likelihood.innovations**2

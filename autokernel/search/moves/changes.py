@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autokernel.kernels import CP, CW, WN, C, Change, Kernel, Lin, Outliers, Sum, Zero, sum_of, summands
+from autokernel.kernels import CP, CW, RW, WN, C, Change, Kernel, Lin, Outliers, Sum, Zero, sum_of, summands
 from autokernel.search import scans
 from autokernel.search.dates import abrupt, between_rows
 from autokernel.search.moves.terms import decay, decays
 from autokernel.search.parent import Parent
-from autokernel.search.rewriting import at_each_node, is_noise, with_child
+from autokernel.search.rewriting import at_each_node, has, is_noise, with_child
 
 _MOST_OUTLIERS = 200
 
@@ -81,15 +81,26 @@ def wrap_terms(parent: Parent) -> Iterator[Kernel]:
 
 
 def split_terms(parent: Parent) -> Iterator[Kernel]:
-    """A term, or all of them, starts afresh after a change."""
+    """A term, or all of them, starts afresh after a change. A random walk cannot: it would hide a step."""
     terms = summands(parent.kernel)
-    plain = [term for term in terms if not isinstance(term, Change | Outliers | C)]
+    plain = [term for term in terms if not has(term, (Change, Outliers, C, RW))]
     hints = _hints(parent, parent.level_shifts[0], 5) + _hints(parent, parent.variance_shifts, 5)
     for shift in hints if plain else ():
         for group in [plain, *([term] for term in plain if len(plain) > 1 and not is_noise(term))]:
             if len(group) <= 2 or parent.is_wide:
                 change = _change(parent, shift, sum_of(group), sum_of(group), rows=1)
                 yield sum_of([change, *(term for term in terms if term not in group)])
+
+
+def merge_sides(parent: Parent) -> Iterator[Kernel]:
+    """What differs between the sides of a change may be only their level."""
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        if isinstance(node, Change) and not any(isinstance(child, Zero | C) for child in node.children):
+            step = abrupt(node.evolve(children=(Zero(), C(sd=1.0))), parent.space.times)
+            yield from (child + step for child in node.children)
+
+    return at_each_node(parent.kernel, rule) if parent.space.allows(C) else iter(())
 
 
 def move_across_change(parent: Parent) -> Iterator[Kernel]:

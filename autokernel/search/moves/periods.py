@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autokernel.kernels import Cos, Kernel, Per, factors
-from autokernel.search.moves.terms import decay, decays
+from autokernel.kernels import Cos, Kernel, Per, factors, product_of
+from autokernel.search.moves.terms import decay, decays, is_decay
 from autokernel.search.parent import Parent
-from autokernel.search.periodogram import Wave, fit_waves
-from autokernel.search.rewriting import at_each_node, at_each_term
+from autokernel.search.periodogram import Wave, fit_waves, strongest_periods
+from autokernel.search.rewriting import at_each_node, at_each_term, has
 from autokernel.search.space import Space
 
 
@@ -49,6 +49,27 @@ def add_found_cycle(parent: Parent) -> Iterator[Kernel]:
         for period in periods:
             for cycle in cycles(space, period, wave.sd, drifts=rank == 0 or parent.is_wide):
                 yield parent.kernel + cycle
+
+
+def make_cyclic(parent: Parent) -> Iterator[Kernel]:
+    """Smooth variation may have soaked up a cycle, so that the residuals show none."""
+    space = parent.space
+
+    def rule(term: Kernel) -> Iterator[Kernel]:
+        smooth = next(filter(is_decay, factors(term)), None)
+        if smooth is None or has(term, (Per, Cos)) or not space.gap / 2 < smooth["lengthscale"] < 0.3:
+            return
+        others = [part for part in factors(term) if part is not smooth]
+        found = strongest_periods(parent.part(smooth), space, 2 + parent.is_wide)
+        for rank, period in enumerate(period for period in found if not parent.has_period(period)):
+            for cycle in cycles(
+                space, on_calendar(period, space) or period, 0.7 * smooth["sd"], drifts=False
+            ):
+                yield product_of([cycle, *others]) + term.times(0.7)
+                if rank == 0 or parent.is_wide:
+                    yield product_of([cycle, decay(type(smooth), 1.0, 2 * period), *others])
+
+    return at_each_term(parent.kernel, rule)
 
 
 def _fundamentals(wave: Wave, others: list[Wave], space: Space) -> list[float]:

@@ -46,14 +46,14 @@ def decay(kind: type[Base], sd: float, lengthscale: float) -> Base:
     return kernel.evolve(values=tuple(1.0 if math.isnan(value) else value for value in kernel.values))
 
 
-def _is_decay(node: Kernel) -> bool:
+def is_decay(node: Kernel) -> bool:
     return isinstance(node, Stationary) and not isinstance(node, Per | Cos) and not node.input
 
 
 def add_smooth(parent: Parent) -> Iterator[Kernel]:
     """A new scale of variation, in each wide gap between the scales that the parent has."""
     space, terms = parent.space, summands(parent.kernel)
-    scales = [(min(term["lengthscale"], 2.0), min(term["sd"], 2.0)) for term in terms if _is_decay(term)]
+    scales = [(min(term["lengthscale"], 2.0), min(term["sd"], 2.0)) for term in terms if is_decay(term)]
     ladder = sorted([(space.gap / 3, parent.surprise / 2), *scales, (4.0, parent.surprise)])
     for (short, short_sd), (long, long_sd) in itertools.pairwise(ladder):
         if long < 3 * short:
@@ -122,7 +122,7 @@ def let_drift(parent: Parent) -> Iterator[Kernel]:
     def rule(term: Kernel) -> Iterator[Kernel]:
         parts = factors(term)
         periods = [part["period"] for part in parts if isinstance(part, Per | Cos)]
-        if any(map(_is_decay, parts)) or not (periods or (parent.is_wide and isinstance(term, Lin))):
+        if any(map(is_decay, parts)) or not (periods or (parent.is_wide and isinstance(term, Lin))):
             return
         for kind in decays(parent.space):
             yield term * decay(kind, 1.0, max(1.5, 3 * max(periods, default=0)))
@@ -136,7 +136,7 @@ def swap_factor(parent: Parent) -> Iterator[Kernel]:
     space = parent.space
 
     def rule(node: Kernel) -> Iterator[Kernel]:
-        if _is_decay(node):
+        if is_decay(node):
             sd, lengthscale = node["sd"], node["lengthscale"]
             if isinstance(node, Matern12):
                 lengthscale = math.sqrt(lengthscale * min(lengthscale, 0.1))
@@ -150,16 +150,18 @@ def swap_factor(parent: Parent) -> Iterator[Kernel]:
 
 
 def swap_trend(parent: Parent) -> Iterator[Kernel]:
-    """Lines, random walks and slow variation stand in for each other."""
+    """Lines, random walks and slow variation stand in for each other, and noise for fast variation."""
     space = parent.space
 
     def rule(term: Kernel) -> Iterator[Kernel]:
-        if _is_decay(term):
+        if is_decay(term):
             sd, lengthscale = term["sd"], term["lengthscale"]
             if space.allows(RW) and lengthscale > 2 * space.gap:
                 yield space.walk(
                     sd * math.sqrt(2 / lengthscale) if isinstance(term, Matern12) else min(sd, 1.0)
                 )
+            if lengthscale < 0.7 * space.gap:
+                yield WN(sd=sd)
             if space.allows(Lin) and lengthscale > 0.5:
                 yield Lin(sd=min(sd, 1.0), location=-1.5)
         elif isinstance(term, RW) and space.allows(Matern12):
