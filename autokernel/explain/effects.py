@@ -14,6 +14,14 @@ from autokernel.kernels import C, Lin
 _GRID = 80
 
 
+def is_dated(part: Part) -> bool:
+    """Whether the part is the constant effect of one event or holiday."""
+    if part.group.kind != "regressor" or len(part.terms) > 1 or part.terms[0].gates:
+        return False
+    line, *others = part.terms[0].factors
+    return not others and isinstance(line, Lin) and part.fit.dataset.columns[line.input].role != "regressor"
+
+
 def describe_effect(part: Part) -> Account:
     fit, inputs = part.fit, inputs_of(part.terms[0])
     column, name = fit.dataset.columns[inputs[0]], part.group.name

@@ -9,7 +9,7 @@ import pandas as pd
 from autokernel.arrays import Floats
 from autokernel.data import Dataset, safe_cell
 from autokernel.explain.cycles import describe_cycle, period_error
-from autokernel.explain.effects import describe_effect
+from autokernel.explain.effects import describe_effect, is_dated
 from autokernel.explain.grouping import group_terms
 from autokernel.explain.part import Fit, Part
 from autokernel.explain.records import Account, Component
@@ -34,7 +34,7 @@ class Explanation:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """The level first, then whichever explains most of what is left, then outliers and noise."""
+        """The level first, then whichever explains most of what is left, then events, outliers and noise."""
         parts = [Part(self.fit, group) for group in group_terms(self.fit.dataset, self.fit.model)]
         ordered = [part for part in parts if part.group.has_level]
         waiting = [part for part in parts if not part.group.has_level and not part.is_noise]
@@ -45,6 +45,7 @@ class Explanation:
                     waiting.pop(int(np.argmin([self._variance(left - p.values) for p in waiting])))
                 )
                 left = left - ordered[-1].values
+        ordered.sort(key=is_dated)
         return ordered + sorted((p for p in parts if p.is_noise), key=lambda p: p.group.kind == "noise")
 
     def _variance(self, values: Floats) -> float:

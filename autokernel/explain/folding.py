@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
+import pandas as pd
 
 from autokernel.arrays import Floats, Ints
-from autokernel.explain.part import Part
+from autokernel.explain.grouping import calendar_name
+from autokernel.explain.part import Fit, Part
 from autokernel.explain.records import Curve, Profile
 
 _MOST_PHASES = 366
@@ -60,3 +62,34 @@ def _from_grid(part: Part, period: float) -> Profile:
     passes = means.reshape(len(starts), -1)
     curve = Curve(fit.times[0] + offsets, passes.mean(axis=0), np.median(sds.reshape(passes.shape), axis=0))
     return Profile(period, curve, passes, starts)
+
+
+def phase_marks(fit: Fit, period: float) -> tuple[float, list[float], list[str], str]:
+    """For a plot of one pass: the time at which it starts, places from 0 to 1, their labels, and a title."""
+    axis, first, name = fit.axis, float(fit.times[0]), calendar_name(fit.dataset, period)
+    months = [month / 12 for month in range(12)], list("JFMAMJJASOND")
+    if name == "year" and axis.is_years:
+        return math.floor(first) - 0.01 * (axis.step > 0.07), *months, "Month"
+    if not name or not axis.is_dates:
+        shares = [0, 0.25, 0.5, 0.75, 1]
+        return first, shares, [f"{share:g}" for share in shares], "Share of the period"
+    stamp = pd.Timestamp(axis.times.values[0])
+    into_day = (stamp - stamp.normalize()) / pd.Timedelta(days=1)
+    if name == "day":
+        return (
+            first - into_day,
+            [0, 0.25, 0.5, 0.75, 1],
+            [f"{hour:02}:00" for hour in range(0, 25, 6)],
+            "Time of day",
+        )
+    if name == "week":
+        # A day of many rows is labelled at its middle.
+        places = [(day + (0.5 if axis.step < 1 else into_day)) / 7 for day in range(7)]
+        return (
+            first - into_day - stamp.weekday(),
+            places,
+            "Mon Tue Wed Thu Fri Sat Sun".split(),
+            "Day of the week",
+        )
+    into_year = (stamp.month - 1) / 12 * period if axis.anchor else stamp.dayofyear - 1 + into_day
+    return first - into_year, *months, "Month"

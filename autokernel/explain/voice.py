@@ -36,6 +36,12 @@ class Voice:
         """A difference that is already in the user's units."""
         return self.with_unit(figure(abs(difference)), is_difference=True)
 
+    def error_change(self, before: float, after: float) -> str:
+        if abs(after - before) <= 0.01 * before or not before:
+            return f"Stays at {self.amount(after)}"
+        direction = "down" if after < before else "up"
+        return f"{figure(before)} → {self.amount(after)}, {direction} {percent(abs(after / before - 1))}"
+
     def size(self, difference: float, sd: float = 0.0) -> str:
         """How far a value moves, without its sign. The log's sign matters: up 100% undoes down 50%."""
         if self.is_log:

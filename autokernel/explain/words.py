@@ -56,6 +56,11 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def heading(name: str) -> str:
+    """A user's name for something, capitalised only if it is plain lower-case words: "pH" stays."""
+    return capital(name) if name.partition(" ")[0].isalpha() and name.partition(" ")[0].islower() else name
+
+
 def strength(bic: float) -> str:
     """Evidence in words, on the scale of Kass and Raftery (1995)."""
     grades = ((10, "very strong"), (6, "strong"), (2, "moderate"), (0, "weak"))

@@ -1,0 +1,3 @@
+"""Figures and pages, drawn from the records of `autokernel.explain`."""
+
+from autokernel.report.series import Report

@@ -1,0 +1,99 @@
+"""Marks along a time axis. Past a few thousand points they become an envelope, so a plot's size is bounded."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+
+from autokernel.arrays import Floats
+from autokernel.data import TimeAxis
+from autokernel.explain.curves import MANY_ROWS
+from autokernel.report.plots import is_narrow, label
+from autokernel.report.style import BLUE, GREY, INK
+
+_BINS = 360
+_LEGIBLE_DOTS = 700
+
+
+def envelope(x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
+    """The least `low` and the greatest `high` in equal stretches of sorted `x`. A gap is NaN."""
+    edges = np.linspace(x[0], x[-1], _BINS + 1)
+    starts = np.searchsorted(x, edges[:-1])
+    is_filled = np.diff(np.r_[starts, len(x)]) > 0
+    lows, highs = np.full((2, _BINS), np.nan)
+    lows[is_filled] = np.minimum.reduceat(low, starts[is_filled])
+    highs[is_filled] = np.maximum.reduceat(high, starts[is_filled])
+    return np.repeat(edges, 2)[1:-1], np.repeat(lows, 2), np.repeat(highs, 2)
+
+
+def number_axis(ax: Axes, title: str, is_percent: bool = False) -> None:
+    def written(value: float, _: int) -> str:
+        if is_percent:
+            return f"{value:+,.6g}%".replace("-", "−") if abs(value) > 1e-12 else "0"
+        low, high = ax.get_ylim()
+        value = 0.0 if abs(value) < 1e-9 * abs(high - low) else value
+        return (f"{value:,.12g}" if abs(value) < 1e12 else f"{value:.6g}").replace("-", "−")
+
+    ax.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(ticker.FuncFormatter(written))
+    ax.set_ylabel(label(title, 28))
+
+
+def legend(ax: Axes) -> None:
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, fontsize=8.5 if is_narrow(ax) else None)
+
+
+class Strokes:
+    """Draws on `ax` at times given in the axis's numbers. Dates become matplotlib's dates, on the local clock."""
+
+    def __init__(self, ax: Axes, axis: TimeAxis) -> None:
+        self.ax, self.axis = ax, axis
+        most = 6 if is_narrow(ax) else 11
+        if axis.is_dates:
+            locator = dates.AutoDateLocator(minticks=2, maxticks=most)
+            formats = ["%Y", "%b %Y", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+            firsts = ["%Y", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
+            ax.xaxis_date()
+            ax.xaxis.set_major_locator(locator)
+            ax.xaxis.set_major_formatter(
+                dates.ConciseDateFormatter(locator, None, formats, None, firsts, False)
+            )
+        else:
+            ax.xaxis.set_major_locator(ticker.MaxNLocator(most - 2, steps=[1, 2, 5, 10]))
+            ax.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:.12g}"))
+            ax.set_xlabel("" if axis.is_years else label(axis.name))
+
+    def place(self, x: Any) -> Floats:
+        return dates.date2num(self.axis.times_at(x).values) if self.axis.is_dates else np.atleast_1d(x)
+
+    def dots(self, x: Floats, y: Floats, colour: str = INK, **style: Any) -> None:
+        if len(x) > MANY_ROWS:
+            self.band(x, y, y, GREY if colour == INK else colour, 0.5, **style)
+        else:
+            size = 3.6 if len(x) < 200 else 2.8 if len(x) < _LEGIBLE_DOTS else 2.0
+            size *= 0.8 if is_narrow(self.ax) else 1.0
+            self.ax.plot(self.place(x), y, "o", color=colour, ms=size, mew=0, zorder=2.2, **style)
+
+    def line(self, x: Floats, y: Floats, colour: str = BLUE, **style: Any) -> None:
+        if len(x) > MANY_ROWS:
+            x, low, high = envelope(x, y, y)
+            name = style.get("label")
+            self.ax.fill_between(self.place(x), low, high, color=colour, alpha=0.6, lw=0.7, label=name)
+        else:
+            width = 1.4 if len(x) < 400 else 0.9
+            self.ax.plot(
+                self.place(x), y, color=colour, **{"lw": width, "marker": "o" * (len(x) == 1)} | style
+            )
+
+    def band(self, x: Floats, low: Floats, high: Floats, colour: str, alpha: float, **style: Any) -> None:
+        if len(x) > MANY_ROWS:
+            x, low, high = envelope(x, low, high)
+        elif len(x) == 1:
+            x, low, high = x + np.array([-0.3, 0.3]) * self.axis.step, np.repeat(low, 2), np.repeat(high, 2)
+        self.ax.fill_between(self.place(x), low, high, color=colour, alpha=alpha, lw=0, **style)
+
+    def mark(self, time: float, interval: tuple[float, float] | None = None) -> None:
+        self.ax.axvline(self.place(time)[0], color=GREY, lw=0.9, ls=(0, (3, 2)))
+        if interval:
+            self.ax.axvspan(*self.place(np.array(interval)), color=GREY, alpha=0.2, lw=0)
