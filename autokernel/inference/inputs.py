@@ -53,9 +53,8 @@ class Inputs:
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: vars(self)[name] for name in ("centres", "stretches", "is_series", "labelled", "fills", "x")
-        }
+        kept = ("centres", "stretches", "is_series", "labelled", "fills", "gaps", "x")
+        return {name: getattr(self, name) for name in kept}
 
     def scale_kernel(self, kernel: Kernel) -> Kernel:
         # Two steps, so that positions round exactly as the rows do.

@@ -5,43 +5,21 @@ Each level of effort goes on from where the one below stopped, so more effort ne
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from autokernel.inference import count_parameters
 from autokernel.kernels import Change
-from autokernel.search import grammar, table_grammar
 from autokernel.search.candidates import Candidate
 from autokernel.search.evaluator import Evaluator
-from autokernel.search.fitting import FINAL, Heat
+from autokernel.search.fitting import Heat
+from autokernel.search.options import EFFORTS
+from autokernel.search.plans import Plan, Stage
 from autokernel.search.rewriting import has
 from autokernel.search.space import Space
 
-
-class Stage(NamedTuple):
-    """A stage ends after its `rounds`, or its `work` in estimated seconds, or once it stops improving.
-
-    `patience` is how many rounds it goes without a better winner, for each parameter past the fourth.
-    """
-
-    effort: str
-    rounds: int
-    work: float
-    width: int
-    patience: float
-    is_wide: bool
-
-
-STAGES = (
-    Stage("quick", rounds=2, work=1.0, width=1, patience=0.0, is_wide=False),
-    Stage("default", rounds=24, work=4.0, width=1, patience=0.2, is_wide=False),
-    Stage("thorough", rounds=30, work=30.0, width=3, patience=0.3, is_wide=True),
-)
-_RACE = ((None, Heat(2)), (10, Heat(4)), (3, Heat(20, settles=True)))
-"""How many of each parent's children enter each heat."""
-_TABLE_RACE = ((None, Heat(2)), (3, Heat(3, 0.1)), (1, Heat(15, 0.1)))
 _NEAR = 1.0
-"""A candidate this close to the lead is scored exactly, since the coarse score is no more precise."""
+"""A candidate this close to the lead may be ahead of it, since a coarse score is no more precise."""
 
 
 class Progress(NamedTuple):
@@ -54,85 +32,97 @@ class OutOfTime(Exception):
 
 
 class Beam:
-    """`records` has the best fit of each structure tried, and `edges` the move between two of them."""
+    """`records` has the best fit of each structure tried, and `edges` the move between two of them.
+
+    `finalists` have each led at some time. `winners` has the leader at the end of each stage.
+    """
 
     def __init__(
-        self, space: Space, evaluator: Evaluator, deadline: float, watch: Callable[[Progress], None] | None
+        self,
+        space: Space,
+        plan: Plan,
+        evaluator: Evaluator,
+        deadline: float,
+        watch: Callable[[Progress], None] | None,
     ) -> None:
-        self.space, self.evaluator, self.deadline, self.watch = space, evaluator, deadline, watch
-        self.grammar = grammar if space.inputs.is_series else table_grammar
+        self.space, self.plan, self.evaluator, self.deadline, self.watch = (
+            space,
+            plan,
+            evaluator,
+            deadline,
+            watch,
+        )
         self.records: dict[str, Candidate] = {}
         self.edges: dict[tuple[str | None, str], str] = {}
         self.finalists: dict[str, Candidate] = {}
+        self.winners: list[Candidate] = []
+        self.best: Candidate | None = None
         self._starts: set[tuple[object, ...]] = set()
+        self._expanded: set[tuple[str, bool]] = set()
         self._racing: list[Candidate] = []
         self._work = 0.0
         self._coarse_leads = {"score": math.inf, "bic": math.inf}
 
-    @property
-    def best(self) -> Candidate | None:
-        return min(self.finalists.values(), key=lambda candidate: candidate.standing, default=None)
-
     def run(self, effort: str) -> None:
         try:
-            self.race(self.grammar.first_candidates(self.space), width=2)
-            expanded: set[tuple[str, bool]] = set()
-            for stage in STAGES[: 1 + [stage.effort for stage in STAGES].index(effort)]:
-                self._run_stage(stage, expanded)
+            self._race(self.plan.first_candidates(self.space), width=2)
+            for stage in self.plan.stages[: 1 + EFFORTS.index(effort)]:
+                self._run_stage(stage)
+                self.winners += [self.best] if self.best else []
         finally:
-            self._record(self._racing)
+            self._record()
 
-    def _run_stage(self, stage: Stage, expanded: set[tuple[str, bool]]) -> None:
+    def _run_stage(self, stage: Stage) -> None:
         idle = 0
         for _ in range(stage.rounds):
-            before = self.best
-            if before is None or (self._work > stage.work and expanded):
+            if (before := self.best) is None or (self._work > stage.work and self._expanded):
                 return
-            if (before.name, stage.is_wide) in expanded and idle >= stage.patience * (self._size(before) - 4):
+            is_spent = (before.name, stage.is_wide) in self._expanded
+            if is_spent and idle >= stage.patience * (self._size(before) - 4):
                 return
-            waiting = [
-                c for c in self.records.values() if (c.name, stage.is_wide) not in expanded and self._leads(c)
-            ]
-            parents = sorted(waiting, key=lambda c: (c.name != before.name, c.standing))[: stage.width]
-            expanded.update((parent.name, stage.is_wide) for parent in parents)
-            proposals = (
-                child
-                for parent in parents
-                for child in self.grammar.children(parent, self.space, stage.is_wide)
-            )
-            self.race(proposals, stage.width)
+            waiting = [c for c in self.records.values() if (c.name, stage.is_wide) not in self._expanded]
+            waiting.sort(key=lambda c: (c.name != before.name, c.standing))
+            parents = [c for c in waiting if c.name == before.name or self._leads_on(c)][: stage.width]
+            self._expanded.update((parent.name, stage.is_wide) for parent in parents)
+            families = (self.plan.children(parent, self.space, stage.is_wide) for parent in parents)
+            self._race((child for family in families for child in family), stage.width)
             idle = 0 if self.best and self.best.score < before.score - 0.5 else idle + 1
 
     def _size(self, candidate: Candidate) -> int:
         return count_parameters(candidate.kernel, self.space.problems[candidate.transform])
 
-    def _leads(self, candidate: Candidate) -> bool:
+    def _leads_on(self, candidate: Candidate) -> bool:
         """A parent plus a useless part leads only where the parent does."""
         parent = self.records.get(candidate.parent or "")
         is_padding = parent and candidate.score > parent.score and self._size(candidate) > self._size(parent)
         return not candidate.failure and not is_padding
 
-    def race(self, proposals: Iterable[Candidate], width: int) -> None:
-        fresh = {}
+    def _race(self, proposals: Iterable[Candidate], width: int) -> None:
+        self._racing = runners = []
         for proposal in proposals:
             if (start := proposal.start) not in self._starts:
-                fresh[start] = proposal
+                runners.append(proposal)
                 self._starts.add(start)
-        self._racing = runners = list(fresh.values())
-        for places, heat in _RACE if self.space.inputs.is_series else _TABLE_RACE:
+        for heat, places, margin in self.plan.race if runners else ():
             runners.sort(key=lambda candidate: candidate.standing)
-            leaders = enumerate(runners[: places and places * width])
-            self._heat([at for at, candidate in leaders if _can_gain(candidate, heat)], heat)
-        self._heat(self._contenders(runners), FINAL)
-        self._record(runners)
-        self._racing = []
+            limit = min(runners[0].score, self._coarse_leads["score"]) + margin * width
+            # A round that trails its parent still yields a next parent, so its leader always runs on.
+            entrants = [at for at, c in enumerate(runners[: places * width]) if c.score <= limit or not at]
+            self._heat([at for at in entrants if _can_gain(runners[at], heat)], heat)
+        contenders = self._contenders()
+        if self.plan.final:
+            self._heat(contenders, self.plan.final)
+        for finalist in (runners[at] for at in contenders if not runners[at].failure):
+            _keep_better(self.finalists, finalist)
+        self.best = min(self.finalists.values(), key=lambda candidate: candidate.standing, default=None)
+        self._record()
 
-    def _contenders(self, runners: Sequence[Candidate]) -> list[int]:
+    def _contenders(self) -> list[int]:
         """The runner that may have the best score so far, and the one that may have the lowest plain BIC."""
         places = set()
         for measure, coarse_lead in self._coarse_leads.items():
             exact_lead = min((getattr(c, measure) for c in self.finalists.values()), default=math.inf)
-            values = [round(getattr(runner, measure), 4) for runner in runners]
+            values = [round(getattr(runner, measure), 4) for runner in self._racing]
             if values and min(values) < max(coarse_lead, exact_lead) + _NEAR:
                 places.add(values.index(min(values)))
             self._coarse_leads[measure] = min([coarse_lead, *values])
@@ -146,18 +136,21 @@ class Beam:
             if time.monotonic() > self.deadline and not result.failure:
                 raise OutOfTime
             if self.watch:
-                self.watch(
-                    Progress(len(self.records) + sum(c.nll < math.inf for c in self._racing), self.best)
-                )
+                fitted = len(self.records) + sum(c.nll < math.inf for c in self._racing)
+                self.watch(Progress(fitted, self.best))
 
-    def _record(self, runners: Sequence[Candidate]) -> None:
-        for candidate in runners:
+    def _record(self) -> None:
+        for candidate in self._racing:
             if candidate.failure or candidate.nll < math.inf:
                 self._starts.add(candidate.start)
                 self.edges.setdefault((candidate.parent, candidate.name), candidate.move)
-                for table in (self.records, self.finalists)[: 1 + candidate.is_exact]:
-                    if candidate.score <= table.get(candidate.name, candidate).score:
-                        table[candidate.name] = candidate
+                _keep_better(self.records, candidate)
+        self._racing = []
+
+
+def _keep_better(table: dict[str, Candidate], candidate: Candidate) -> None:
+    if candidate.score <= table.get(candidate.name, candidate).score:
+        table[candidate.name] = candidate
 
 
 def _can_gain(candidate: Candidate, heat: Heat) -> bool:

@@ -9,6 +9,7 @@ from autokernel.inference import COARSE, NotPositiveDefinite, Problem, evaluate
 from autokernel.kernels import CP, Change, Kernel
 from autokernel.search.rewriting import everywhere
 
+_NEARBY = 1000
 _PLAUSIBLE = 3.7
 """How far the NLL may rise within a 95% interval. A date's likelihood ratio has heavier tails than chi-squared."""
 
@@ -47,9 +48,13 @@ class _Profile:
     """The NLL as one edge moves from row to row, with every other value held."""
 
     def __init__(self, kernel: Kernel, problem: Problem, place: int, edge: int) -> None:
-        self.kernel, self.problem, self.edge, self.times = kernel, problem, edge, problem.x[:, 0]
         change = list(kernel.walk())[place]
         assert isinstance(change, Change)
+        if problem.n > 3 * _NEARBY:  # Distant rows say little of a date, so a thin spread of them will do.
+            row = int(np.searchsorted(problem.x[:, 0], change.edges[edge]))
+            nearby = np.arange(max(row - _NEARBY, 0), min(row + _NEARBY, problem.n))
+            problem = problem.take(np.union1d(nearby, np.linspace(0, problem.n - 1, _NEARBY // 2, dtype=int)))
+        self.kernel, self.problem, self.edge, self.times = kernel, problem, edge, problem.x[:, 0]
         self.change, self.row = change, int(np.searchsorted(self.times, change.edges[edge]))
         self._known: dict[int, float] = {}
 
@@ -86,14 +91,10 @@ def settle_dates(kernel: Kernel, problem: Problem) -> Kernel:
         profile = _Profile(kernel, problem, place, edge)
         if not profile.change.fixed:
             continue
-        row, strides = (
-            profile.row,
-            [0, -1, 1, -2, 2, -4, 4, -9, 9] + [-problem.n // 100, problem.n // 100] * (problem.n > 1500),
-        )
-        for _ in range(8):
-            if (
-                best := min((row + stride for stride in strides), key=lambda at: round(profile.nll(at), 4))
-            ) == row:
+        row, reaches = profile.row, (1, 2, 5) + (15, 45, 140, 400) * (problem.n > 3 * _NEARBY)
+        for _ in range(12):
+            tried = [row, *(row + sign * reach for reach in reaches for sign in (-1, 1))]
+            if (best := min(tried, key=lambda at: round(profile.nll(at), 4))) == row:
                 break
             row = best
         kernel = kernel if row == profile.row else profile.moved(row)
@@ -113,6 +114,6 @@ def date_intervals(kernel: Kernel, problem: Problem) -> dict[tuple[int, int], tu
                 is_plausible = profile.nll(profile.row + direction * distance) < limit
                 reach, misses = (distance, 0) if is_plausible else (reach, misses + 1)
             ends.append(profile.row + direction * reach)
-        rows = np.clip([ends[0] - 1, ends[1]], 0, problem.n - 1)
+        rows = np.clip([ends[0] - 1, ends[1]], 0, len(profile.times) - 1)
         intervals[place, edge] = float(profile.times[rows[0]]), float(profile.times[rows[1]])
     return intervals

@@ -1,20 +1,18 @@
 """Where a search starts, and the children of each candidate."""
 
 import math
-from collections.abc import Iterator
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from autokernel.data.transform import Transform
 from autokernel.inference import Problem
 from autokernel.kernels import RW, SE, WN, C, Kernel, Lin, Product, count_terms, simplify, sum_of
 from autokernel.search.candidates import Candidate
-from autokernel.search.moves import SERIES_MOVES
+from autokernel.search.moves import SERIES_MOVES, Move
 from autokernel.search.moves.periods import cycles
 from autokernel.search.moves.terms import constant_like, decay, decays
 from autokernel.search.parent import Parent
 from autokernel.search.rewriting import everywhere
-from autokernel.search.space import Space
+from autokernel.search.space import Space, typical_jump
 
 _MOST_TERMS = 14
 
@@ -27,7 +25,7 @@ def first_candidates(space: Space) -> Iterator[Candidate]:
 
 def _simple_kernels(space: Space, problem: Problem) -> Iterator[Kernel]:
     """Noise, alone and with each kind of trend, with and without the calendar's cycles."""
-    jump = max(float(np.sqrt(np.mean(np.diff(problem.y) ** 2) / 2)), 1e-3)
+    jump = typical_jump(problem)
     level = [C(sd=problem.magnitude)] * (space.allows(C) and not problem.has_mean)
     trends: list[Kernel] = [
         decay(kind, 1.0, min(max(space.gap / jump, 2 * space.gap), 0.3)) for kind in decays(space)
@@ -38,19 +36,33 @@ def _simple_kernels(space: Space, problem: Problem) -> Iterator[Kernel]:
     trends += [space.walk(jump / math.sqrt(space.gap) / 2)] * space.allows(RW)
     seasons = [cycle for period in space.calendar for cycle in cycles(space, period, jump, drifts=False)]
     yield sum_of([*level, WN(sd=1.0)])
+    yield from _nested_cycles(space, [*level, *[space.walk(0.3)] * space.allows(RW)], jump)
     for trend in trends:
         yield sum_of([*level, trend, WN(sd=jump * 0.7)])
         if seasons:
             yield sum_of([*level, trend, *seasons, WN(sd=jump * 0.5)])
 
 
-def children(candidate: Candidate, space: Space, is_wide: bool) -> Iterator[Candidate]:
+def _nested_cycles(space: Space, trends: list[Kernel], jump: float) -> Iterator[Kernel]:
+    """The usual shape of hourly or daily data, which would take many rounds to build up."""
+    steady = [cycle for period in space.calendar for cycle in cycles(space, period, 0.4, drifts=False)]
+    if len(steady) > 1 and (kinds := decays(space)):
+        wandering = steady[0].with_values(sd=0.15, lengthscale=1.2) * decay(
+            kinds[-1], 1.0, 2 * space.calendar[0]
+        )
+        rough = decay(kinds[-1], 0.3, 4 * space.gap)
+        yield sum_of([*trends, rough, *steady, wandering, WN(sd=jump * 0.3)])
+
+
+def children(
+    candidate: Candidate, space: Space, is_wide: bool, moves: Sequence[Move] = SERIES_MOVES
+) -> Iterator[Candidate]:
     parent = Parent(candidate, space, is_wide)
-    for move in SERIES_MOVES:
+    for move in moves:
         for kernel in move(parent):
             if 0 < count_terms(kernel) <= _MOST_TERMS:
                 yield Candidate(_completed(kernel, space), candidate.transform, move.__name__, candidate.name)
-    for transform in space.problems:
+    for transform in space.problems if moves is SERIES_MOVES else ():
         if transform is not candidate.transform:
             kernel = (
                 everywhere(parent.kernel, _without_growth) if transform is Transform.LOG else parent.kernel

@@ -1,26 +1,13 @@
-"""Running a search, and what it found."""
+"""What a search found."""
 
 from __future__ import annotations
 
-import math
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autokernel.data import Dataset
-from autokernel.errors import InputError
 from autokernel.inference import Model
-from autokernel.inference.threads import one_thread
-from autokernel.search.beam import Beam, OutOfTime, Progress
-from autokernel.search.candidates import Candidate
-from autokernel.search.evaluator import Evaluator
-from autokernel.search.fitting import SCORE_ONLY, run_heat
-from autokernel.search.options import SearchOptions
 from autokernel.search.space import Space
-
-_RANKED = 12
 
 
 class Ranked(NamedTuple):
@@ -36,7 +23,7 @@ class Ranked(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One structure that was tried. Its figures are coarse unless it was ranked."""
+    """One structure that was tried. Its figures are for `rows` rows, and coarse unless it was ranked."""
 
     name: str
     structure: str
@@ -44,6 +31,7 @@ class Step(NamedTuple):
     bic: float
     score: float
     failure: str | None
+    rows: int | None = None
 
 
 @dataclass
@@ -83,56 +71,3 @@ class Outcome:
             path.append((arrivals[0][2], name))
             name = arrivals[0][0]
         return [("start", name), *reversed(path)]
-
-
-def search(
-    dataset: Dataset,
-    options: SearchOptions,
-    evaluator: Evaluator | None = None,
-    watch: Callable[[Progress], None] | None = None,
-) -> Outcome:
-    """Ctrl-C and the time limit both end the search early, with the best so far."""
-    began, stopped = time.monotonic(), None
-    space = Space.of(dataset, options)
-    beam = Beam(space, evaluator or Evaluator(), began + (options.time_limit or math.inf), watch)
-    with one_thread():
-        try:
-            beam.run(options.effort)
-        except OutOfTime:
-            stopped = "time limit"
-        except KeyboardInterrupt:
-            if all(candidate.failure for candidate in beam.records.values()):
-                raise
-            stopped = "interrupt"
-        ranking = _ranking(beam, 1 if stopped else _RANKED)
-    records = beam.records | {candidate.name: candidate for candidate in ranking}
-    return Outcome(
-        space,
-        [ranked(candidate, space) for candidate in ranking],
-        [
-            Step(c.name, c.kernel.structure, c.transform.value, c.bic, c.score, c.failure)
-            for c in records.values()
-        ],
-        [(parent, child, move) for (parent, child), move in beam.edges.items() if parent and parent != child],
-        time.monotonic() - began,
-        stopped,
-    )
-
-
-def ranked(candidate: Candidate, space: Space) -> Ranked:
-    model = Model(candidate.kernel, space.problems[candidate.transform], candidate.nll)
-    return Ranked(model, candidate.score - candidate.bic, candidate.name)
-
-
-def _ranking(beam: Beam, count: int) -> list[Candidate]:
-    leaders = sorted(beam.records.values(), key=lambda candidate: candidate.standing)[:count]
-    scored = [
-        beam.finalists.get(c.name) or run_heat(c, beam.space, SCORE_ONLY) for c in leaders if not c.failure
-    ]
-    everyone = {candidate.name: candidate for candidate in scored if not candidate.failure} | beam.finalists
-    if not everyone:
-        causes = {candidate.failure for candidate in beam.records.values()}
-        raise InputError(f"No model could be fitted to this data: {'; '.join(sorted(filter(None, causes)))}.")
-    ranking = sorted(everyone.values(), key=lambda candidate: candidate.standing)
-    lowest = min(ranking, key=lambda candidate: candidate.bic)
-    return ranking[:_RANKED] + [lowest] * (lowest not in ranking[:_RANKED])

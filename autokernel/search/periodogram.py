@@ -36,12 +36,21 @@ def fit_waves(likelihood: Likelihood, periods: Floats) -> list[Wave]:
 
 def missed_waves(likelihood: Likelihood, space: Space, count: int) -> list[Wave]:
     """The best `count` peaks, strongest first."""
-    periods = _peaks(likelihood.problem.x[:, 0], likelihood.alpha, space, 2 * count + 4, _background)
-    return sorted(fit_waves(likelihood, periods), key=lambda wave: -wave.gain)[:count] if len(periods) else []
+    known = space.likely_periods
+    periods = peak_periods(likelihood, space, 2 * count + 4) if known is None else np.array(known)
+    batches = np.array_split(periods, 1 + len(periods) * likelihood.problem.n // 4_000_000)
+    waves = [wave for batch in batches if len(batch) for wave in fit_waves(likelihood, batch)]
+    return sorted(waves, key=lambda wave: -wave.gain)[:count]
+
+
+def peak_periods(likelihood: Likelihood, space: Space, count: int) -> Floats:
+    return _peaks(likelihood.problem.x[:, 0], likelihood.alpha, space, count, _background)
 
 
 def strongest_periods(values: Floats, space: Space, count: int) -> list[float]:
     """The peaks that hold most of the variance of `values`, for their width on a log scale."""
+    if space.likely_periods is not None:
+        return list(space.likely_periods[:1])
     return _peaks(space.times, values - values.mean(), space, count, lambda _, places: 1 / places).tolist()
 
 

@@ -43,6 +43,8 @@ def price(kernel: Kernel, space: Space) -> float:
             total += max(2 * math.log(2 + 2 * periods) - log_n, 0.0)
         elif isinstance(node, Change):
             total += log_n * len(node.edges)
+            # In the last hundredth of a series, a few odd rows would pass for a new level and be forecast.
+            total += 6 * log_n * (node.edges[0] > 0.98)
         elif isinstance(node, Product):
             # A line that crosses zero in the data silences its term there, which also picks a date.
             total += 2 * log_n * sum(_crosses_zero(child) for child in node.children if _varies(node))
@@ -74,12 +76,8 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
     for node in kernel.walk():
         if isinstance(node, Per | Cos) and "period" not in node.fixed and not low <= node["period"] <= high:
             return "a period is out of range"
-        if isinstance(node, Change) and not node.input:
-            before = np.searchsorted(space.times, node.edges)
-            inside = before[0] if len(before) == 1 else before[1] - before[0]
-            is_step = all(isinstance(child, C | Zero) for child in node.children)
-            if min(inside, len(space.times) - inside) < (LEAST_ROWS if is_step else LEAST_ROWS_OF_A_REGIME):
-                return "a change leaves too few rows on one side"
+        if isinstance(node, Change) and not node.input and _is_cramped(node, space):
+            return "a change leaves too few rows on one side"
         if (
             isinstance(node, Product)
             and space.inputs.is_series
@@ -87,6 +85,14 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
         ):
             return "a cycle is forgotten within one period"
     return None
+
+
+def _is_cramped(change: Change, space: Space) -> bool:
+    """One row can show that a shift in level is over. Anything else needs more."""
+    rows = np.diff([0, *np.searchsorted(space.times, change.edges), len(space.times)])
+    if not all(isinstance(child, C | Zero) for child in change.children):
+        return bool(rows.min() < LEAST_ROWS_OF_A_REGIME)
+    return bool(rows[:2].min() < LEAST_ROWS or rows[-1] < 1)
 
 
 def _memory(product: Product) -> float:

@@ -36,6 +36,8 @@ class Space:
     effects: tuple[Kernel, ...]
     curves: tuple[int, ...]
     seed: int
+    likely_periods: tuple[float, ...] | None = None
+    """Where the rows are a sample: the peaks of the whole series' periodogram."""
 
     @classmethod
     def of(cls, dataset: Dataset, options: SearchOptions) -> Space:
@@ -103,6 +105,13 @@ class Space:
     def walk(self, sd: float) -> RW:
         """A random walk that starts a step before the data."""
         return RW(sd=sd, origin=-1 - self.gap)
+
+
+def typical_jump(problem: Problem) -> float:
+    """The noise that would explain the differences between close neighbours."""
+    is_close = np.diff(problem.x[:, 0]) <= 1.5 * problem.inputs.gaps[0]
+    differences = np.diff(problem.y)[is_close if is_close.any() else slice(None)]
+    return max(float(np.sqrt(np.mean(differences**2) / 2)), 1e-3)
 
 
 def is_table(dataset: Dataset) -> bool:

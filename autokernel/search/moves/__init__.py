@@ -37,3 +37,6 @@ SERIES_MOVES: tuple[Move, ...] = (
     changes.change_pace,
     changes.set_aside_outliers,
 )
+
+REPAIRS: tuple[Move, ...] = (periods.add_missed_cycle, changes.add_step, changes.set_aside_outliers)
+"""For a model of a long series, which was found on a sample of its rows."""

@@ -1,10 +1,11 @@
 """Moves that add cycles and correct their periods."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from autokernel.kernels import Cos, Kernel, Per, factors, product_of
+from autokernel.kernels import Cos, Kernel, Per, factors, product_of, sum_of
 from autokernel.search.moves.terms import decay, decays, is_decay
 from autokernel.search.parent import Parent
 from autokernel.search.periodogram import Wave, fit_waves, strongest_periods
@@ -39,6 +40,27 @@ def add_calendar_cycle(parent: Parent) -> Iterator[Kernel]:
             yield parent.kernel + cycle
 
 
+def add_missed_cycle(parent: Parent) -> Iterator[Kernel]:
+    """Only the clearest, for when each fit is dear."""
+    missing = np.array([period for period in parent.space.calendar if not parent.has_period(period)])
+    waves = [*(fit_waves(parent.likelihood, missing) if len(missing) else ()), *parent.waves[:1]]
+    for wave in waves:
+        is_new = not _is_overtone(wave.period, [node["period"] for node in parent.cycles])
+        is_large = wave.sd > 0.1 * parent.surprise and parent.promising(wave.gain, 12)
+        if parent.promising(wave.gain, 2) if wave.period in missing else is_new and is_large:
+            yield from (parent.kernel + c for c in cycles(parent.space, wave.period, wave.sd, drifts=False))
+
+
+def _is_overtone(period: float, known: list[float]) -> bool:
+    """A peak at or beside a harmonic, or at a sum of two, shows only that a known cycle is not quite steady."""
+    offsets = [(math.remainder(2 / period, 2 / own), own) for own in known]
+    return any(
+        abs(offset) < 1 + 0.04 / own
+        or any(abs(math.remainder(offset, 2 / other)) < 0.35 for other in known if other > own)
+        for offset, own in offsets
+    )
+
+
 def add_found_cycle(parent: Parent) -> Iterator[Kernel]:
     space, waves = parent.space, [wave for wave in parent.waves if parent.promising(wave.gain, 3)]
     for rank, wave in enumerate(waves[: 2 + 2 * parent.is_wide] if space.is_even else waves):
@@ -61,13 +83,16 @@ def make_cyclic(parent: Parent) -> Iterator[Kernel]:
             return
         others = [part for part in factors(term) if part is not smooth]
         found = strongest_periods(parent.part(smooth), space, 2 + parent.is_wide)
-        for rank, period in enumerate(period for period in found if not parent.has_period(period)):
-            for cycle in cycles(
-                space, on_calendar(period, space) or period, 0.7 * smooth["sd"], drifts=False
-            ):
-                yield product_of([cycle, *others]) + term.times(0.7)
-                if rank == 0 or parent.is_wide:
-                    yield product_of([cycle, decay(type(smooth), 1.0, 2 * period), *others])
+        periods = [on_calendar(period, space) or period for period in found if not parent.has_period(period)]
+        steady = [c for period in periods for c in cycles(space, period, 0.7 * smooth["sd"], drifts=False)]
+        for rank, cycle in enumerate(steady):
+            yield product_of([cycle, *others]) + term.times(0.7)
+            if rank == 0 or parent.is_wide:
+                yield product_of([cycle, decay(type(smooth), 1.0, 2 * cycle["period"]), *others])
+        # The term's values suit the soaking, which is a local optimum, so also start with it slow.
+        slow = product_of([decay(type(smooth), 0.5 * smooth["sd"], 0.7), *others])
+        for count in range(1, min(len(steady), 2) + 1):
+            yield sum_of([*(product_of([cycle, *others]) for cycle in steady[:count]), slow])
 
     return at_each_term(parent.kernel, rule)
 
@@ -89,7 +114,7 @@ def rescale_period(parent: Parent) -> Iterator[Kernel]:
 
     def rule(node: Kernel) -> Iterator[Kernel]:
         if isinstance(node, Per) and "period" not in node.fixed:
-            for ratio in (1 / 2, 2, 1 / 3, 3)[: 2 + 2 * parent.is_wide]:
+            for ratio in (1 / 2, 2, 3, 1 / 3)[: 3 + parent.is_wide]:
                 if low <= node["period"] * ratio <= high:
                     lengthscale = min(node["lengthscale"], 1.5) / ratio
                     yield node.with_values(period=node["period"] * ratio, lengthscale=lengthscale)

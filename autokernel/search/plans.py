@@ -1,0 +1,71 @@
+"""How each kind of data is searched: its grammar, how children are raced, and when to stop."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from autokernel.search import grammar, table_grammar
+from autokernel.search.candidates import Candidate
+from autokernel.search.fitting import FINAL, Heat
+from autokernel.search.space import Space
+
+
+class Stage(NamedTuple):
+    """One level of effort. It expands `width` parents in each round, with long shots too if it `is_wide`.
+
+    It ends after its `rounds`, or at its `work` in estimated seconds, or once it stops improving: `patience`
+    is how many rounds it goes without a better winner, for each parameter past the fourth.
+    """
+
+    rounds: int
+    work: float
+    width: int = 1
+    patience: float = 0.0
+    is_wide: bool = False
+
+
+class Lap(NamedTuple):
+    """The best `places` for each parent run this heat, if they are within `margin` of the lead."""
+
+    heat: Heat
+    places: int = 10_000
+    margin: float = math.inf
+
+
+class Plan(NamedTuple):
+    """`stages` are for quick, default and thorough effort. A new leader runs the `final` heat, if there is one."""
+
+    first_candidates: Callable[[Space], Iterable[Candidate]]
+    children: Callable[[Candidate, Space, bool], Iterable[Candidate]]
+    race: tuple[Lap, ...]
+    stages: tuple[Stage, ...]
+    final: Heat | None = FINAL
+
+
+_SHORT_SERIES = Plan(
+    grammar.first_candidates,
+    grammar.children,
+    race=(Lap(Heat(2)), Lap(Heat(4), 10, 15.0), Lap(Heat(20, settles=True), 3, 6.0)),
+    stages=(Stage(2, 1.0), Stage(24, 4.0, patience=0.2), Stage(30, 30.0, 3, patience=0.3, is_wide=True)),
+)
+_SERIES = _SHORT_SERIES._replace(
+    race=(Lap(Heat(1)), Lap(Heat(2), 14), Lap(Heat(4), 5, 20.0), Lap(Heat(15, settles=True), 2, 8.0))
+)
+SAMPLE = _SERIES._replace(
+    race=(Lap(Heat(1)), Lap(Heat(2, 0.2), 7), Lap(Heat(6, 0.2, settles=True), 2, 20.0)),
+    stages=(Stage(12, 2.5), Stage(0, 2.5), Stage(24, 40.0, 2, patience=0.1, is_wide=True)),
+    final=None,
+)
+"""For the sample of a long series. The passes over all rows cost the most, so quick is the same as default."""
+_TABLE = Plan(
+    table_grammar.first_candidates,
+    table_grammar.children,
+    race=(Lap(Heat(2)), Lap(Heat(3, 0.1), 3), Lap(Heat(15, 0.1), 1)),
+    stages=_SHORT_SERIES.stages,
+)
+
+
+def plan_for(space: Space) -> Plan:
+    if not space.inputs.is_series:
+        return _TABLE
+    return _SHORT_SERIES if len(space.times) < 600 else _SERIES
