@@ -13,20 +13,39 @@ from autokernel.version import __version__
 
 if TYPE_CHECKING:
     from autokernel.api.fitted_model import FittedModel
-    from autokernel.api.result import SearchResult
-    from autokernel.api.searching import fit, search
+    from autokernel.api.many import ManyResults, load, search_many
+    from autokernel.api.result import MisfitWarning, SearchResult
+    from autokernel.api.searching import backtest, fit, search
     from autokernel.data import example_path
     from autokernel.kernels import parse_kernel
 
 _HOMES = {
     "FittedModel": "api.fitted_model",
+    "ManyResults": "api.many",
+    "MisfitWarning": "api.result",
     "SearchResult": "api.result",
+    "backtest": "api.searching",
     "example_path": "data",
     "fit": "api.searching",
+    "load": "api.many",
     "parse_kernel": "kernels",
     "search": "api.searching",
+    "search_many": "api.many",
 }
-__all__ = ["FittedModel", "InputError", "SearchResult", "example_path", "fit", "parse_kernel", "search"]
+__all__ = [
+    "FittedModel",
+    "InputError",
+    "ManyResults",
+    "MisfitWarning",
+    "SearchResult",
+    "backtest",
+    "example_path",
+    "fit",
+    "load",
+    "parse_kernel",
+    "search",
+    "search_many",
+]
 
 
 class _Package(ModuleType):

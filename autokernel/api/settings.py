@@ -3,31 +3,47 @@
 import difflib
 import os
 from dataclasses import dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from autokernel.data import ReadOptions
 from autokernel.errors import InputError
 from autokernel.search import SearchOptions
+from autokernel.search.workers import Workers, choose_workers
 
 
 @dataclass(frozen=True)
 class RunOptions:
     """Where and how visibly the work is done. None of it changes the result.
 
-    `scheduler` is the address of a Dask scheduler, or a `distributed.Client`.
+    `scheduler` is the address of a Dask scheduler, or a `distributed.Client`. `wait` is how many seconds
+    it may be without workers.
     """
 
     n_jobs: int | None = None
     scheduler: Any = None
+    wait: float = 600.0
     checkpoint: str | os.PathLike[str] | None = None
     progress: bool | None = None
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
             raise InputError(
-                f"The number of jobs must be a whole number from 1 up, or -1 for every core, not {self.n_jobs!r}."
+                f"The number of jobs must be 1 or more, or -1 for every core, not {self.n_jobs!r}."
             )
+        if self.n_jobs is not None and self.scheduler is not None:
+            raise InputError(
+                "Give a number of jobs or a scheduler, not both. A scheduler uses all its workers."
+            )
+        if not (isinstance(self.wait, Real) and self.wait >= 0):
+            raise InputError(f"The wait for workers must be a number of seconds, not {self.wait!r}.")
+
+    def workers(self, most: int, is_long: bool = False) -> Workers:
+        return choose_workers(self.n_jobs, self.scheduler, self.wait, most, is_long)
+
+
+_GROUPS = [[field.name for field in fields(kind)] for kind in (ReadOptions, SearchOptions, RunOptions)]
+OPTION_NAMES = [name for names in _GROUPS for name in names]
 
 
 class Settings(NamedTuple):
@@ -37,12 +53,13 @@ class Settings(NamedTuple):
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> "Settings":
-        groups = {kind: [f.name for f in fields(kind)] for kind in (ReadOptions, SearchOptions, RunOptions)}
-        known = [name for names in groups.values() for name in names]
         for name in options:
-            if name not in known:
-                close = difflib.get_close_matches(name, known, 1)
-                hint = f"Did you mean {close[0]!r}?" if close else f"The options are {', '.join(known)}."
+            if name not in OPTION_NAMES:
+                close = difflib.get_close_matches(name, OPTION_NAMES, 1)
+                hint = (
+                    f"Did you mean {close[0]!r}?" if close else f"The options are {', '.join(OPTION_NAMES)}."
+                )
                 raise InputError(f"There is no option {name!r}. {hint}")
         given = {name: value for name, value in options.items() if value is not None}
-        return cls(*(kind(**{n: given[n] for n in names if n in given}) for kind, names in groups.items()))
+        read, search, run = ({n: given[n] for n in names if n in given} for names in _GROUPS)
+        return cls(ReadOptions(**read), SearchOptions(**search), RunOptions(**run))

@@ -1,0 +1,79 @@
+"""Carrying a search's models over to more data, and testing whether the new rows still follow the winner."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import fdtrc
+
+from autokernel.arrays import Bools, Floats
+from autokernel.data import Dataset
+from autokernel.inference import FINE, Model, NotPositiveDefinite
+from autokernel.kernels import Kernel, simplify, sum_of, summands
+from autokernel.search.candidates import Candidate
+from autokernel.search.fitting import Heat, run_heat
+from autokernel.search.outcome import Outcome, Ranked
+from autokernel.search.space import Space
+
+_HEATS = (Heat(6, 0.05, FINE, is_judged=False), *[Heat(1, 0.05, FINE, is_judged=False)] * 2)
+"""For the winner and each runner-up that is kept."""
+_RARE = 1e-4
+
+
+def carried_over(model: Model, old: Space, new: Space) -> Kernel:
+    """The model's kernel in the scaled units of `new`, with the lines for the inputs that vary there."""
+    effects = {effect.signature for effect in old.effects}
+    terms = summands(model.scaled_kernel)
+    own = model.problem.to_user(sum_of(term for term in terms if term.signature not in effects))
+    lacking = effects - {term.signature for term in terms}  # A given kernel may have its own terms for these.
+    added = [effect for effect in new.effects if effect.signature not in lacking]
+    return simplify(sum_of([new.problems[model.transform].to_scaled(own), *added]))
+
+
+def refit(outcome: Outcome, space: Space) -> Outcome | None:
+    """The winner stays first. None if it cannot be fitted, as when its log meets a value of zero."""
+    ranking = []
+    for ranked, heat in zip(outcome.ranking, _HEATS, strict=False):
+        if (transform := ranked.model.transform) in space.problems:
+            start = Candidate(carried_over(ranked.model, outcome.space, space), transform, "update")
+            if not (fit := run_heat(start, space, heat)).failure:
+                model = Model(fit.kernel, space.problems[transform], fit.nll)
+                ranking.append(Ranked(model, ranked.price, ranked.name))
+        if not ranking:
+            return None
+    return replace(outcome, space=space, ranking=[ranking[0], *sorted(ranking[1:], key=lambda r: r.score)])
+
+
+def new_rows(old: Dataset, new: Dataset) -> Bools:
+    """The rows of `new` that `old` lacks, going by the first column and the value."""
+    return ~np.isin(new.x[:, 0] + 1j * new.y, old.x[:, 0] + 1j * old.y)
+
+
+def misfit(outcome: Outcome, space: Space, *groups: Bools) -> str | None:
+    """How one of some groups of rows departs from the winner's one-step predictions, before any refit."""
+    best = outcome.best
+    model = Model(carried_over(best, outcome.space, space), space.problems[best.transform])
+    try:
+        errors = model.innovations()[0]
+    except NotPositiveDefinite:
+        return "cannot be predicted by it"
+    usual = errors[~np.any(groups, axis=0)]
+    freedom = max(best.problem.n - best.n_parameters, 1)
+    return next(
+        filter(None, (_departure(errors[rows], usual, freedom) for rows in groups if rows.any())), None
+    )
+
+
+def _departure(errors: Floats, usual: Floats, freedom: int) -> str | None:
+    """It must be rare by chance, and large beside the `usual` errors, which the search accepted."""
+    ratio = float(np.mean(errors**2)) / max(float(np.mean(usual**2)) if len(usual) else 1.0, 1.0)
+    if ratio > 2 and fdtrc(len(errors), freedom, ratio) < _RARE:
+        return f"are {math.sqrt(ratio):,.1f} times as far from its predictions as they should be"
+    if _persistence(errors) - max(_persistence(usual), 0.0) > max(0.3, 4 / math.sqrt(len(errors))):
+        return "stay on one side of its predictions for long runs"
+    return None
+
+
+def _persistence(errors: Floats) -> float:
+    """The correlation of neighbours about zero, which a bias raises too."""
+    return float(errors[1:] @ errors[:-1]) / max(float(errors @ errors), 1e-300)
