@@ -28,11 +28,28 @@ class Fit:
     work: float
 
 
+@dataclass(frozen=True)
+class Prior:
+    """A Gaussian on the free values of a layout's theta. `precision` may be singular."""
+
+    mean: Floats
+    precision: Floats
+
+    def penalty(self, values: Floats) -> float:
+        return float((values - self.mean) @ self.precision @ (values - self.mean)) / 2
+
+
 def maximise(
-    kernel: Kernel, problem: Problem, steps: int = 200, precision: float = 1e-3, tolerance: float = FINE
+    kernel: Kernel,
+    problem: Problem,
+    steps: int = 200,
+    precision: float = 1e-3,
+    tolerance: float = FINE,
+    prior: Prior | None = None,
 ) -> Fit:
     """Start from the values of `kernel`, and stop once a step gains and promises less than `precision`.
 
+    With a `prior` it finds the posterior's mode, and `nll` is still that of the data alone.
     Raises NotPositiveDefinite only if the start itself fails.
     """
     best = evaluate(kernel, problem, tolerance)
@@ -46,6 +63,9 @@ def maximise(
     for _ in range(steps):
         gradient, information = best.derivatives()
         here, converged, evaluations = theta[free], True, evaluations + 1
+        if prior:
+            gradient += prior.precision @ (here - prior.mean)
+            information += prior.precision
         gradient[((here <= lower) & (gradient > 0)) | ((here >= upper) & (gradient < 0))] = 0.0
         for _ in range(_RETRIES):
             step = _step(gradient, information, largest, damping)
@@ -58,7 +78,7 @@ def maximise(
             del best  # On long series, two factorisations at once would double the memory.
             try:
                 best = Likelihood(problem, Covariance(layout, nodes, moved, problem.x), tolerance)
-                gained = nll - best.nll
+                gained = nll - best.nll + (prior.penalty(here) - prior.penalty(moved[free]) if prior else 0.0)
             except NotPositiveDefinite:
                 best, gained = None, -1.0  # type: ignore[assignment]
             if gained < promised / 4 or gained <= 0:
