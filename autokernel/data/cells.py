@@ -73,7 +73,7 @@ def date_tokens(text: str) -> tuple[str, list[int]]:
     text = re.sub(r"^([1-4])q", r"q\1 ", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text.casefold()))
     for token in re.findall(r"\d+|[^\W\d_]+", text[:60]):
         if token.isdecimal():
-            shape += marker or {1: "n", 2: "n", 4: "Y"}.get(len(token), "?")
+            shape += (marker or "n") if len(token) <= 2 else "Y" if len(token) == 4 and not marker else "?"
             numbers.append(int(token))
             marker = ""
         elif token in _MARKERS:

@@ -131,7 +131,7 @@ def _read_days(cells: list[str], codes: Ints, intraday: bool, order: str | None)
     layouts = SHAPES[shape]
     if shape == "Yn" and len(numbers) > 1 and (numbers[:, 1] == (numbers[:, 0] + 1) % 100).all():
         layouts = ("Y-",)  # Seasons and financial years, as in 2019/20.
-    if shape in ("bn", "nb") and np.mean(np.diff(numbers[:, shape.index("b")]) == 0) > 0.5:
+    if shape in ("bn", "nb") and np.sum(np.diff(numbers[:, shape.index("b")]) == 0) >= len(numbers) / 2:
         raise InputError(
             f"Dates like {quoted(cells[fits.argmax()])} seem to have no year. Add --date-format."
         )

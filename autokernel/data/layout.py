@@ -15,7 +15,7 @@ from autokernel.data.wide import year_run
 from autokernel.errors import InputError
 
 _EDGE = 200  # Titles and notes are looked for in this many rows at each end.
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?|gesamt|average|mean", re.I)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?|gesamt|average|mean|\(\d+ rows\)", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|(?i:yyyy\W.*|\w\w\W\w\w\Wyy.*|units?)|[%$€£]|°.")
 
 Row = list[Any]
@@ -44,11 +44,11 @@ def find_table(grid: list[pd.Series], decimals: Mapping[str, str], spare_header:
     notes = []
     if above := start if header is None else header:
         notes.append(f"Skipped {count_of(above, 'row')} above the table, from {_shown(top[0])}.")
-    if header == start - 2:
-        if any(cell_kind(top[start - 1][place]) == "number" for place in kinds):
-            start -= 1
-        else:
-            notes.append(f"Skipped the row under the header, {_shown(top[start - 1])}.")
+    for index in range(start if header is None else header + 1, start):
+        if any(cell_kind(top[index][place]) == "number" for place in kinds):
+            start = index  # A row of data with a fault, which must not pass for a row of units.
+            break
+        notes.append(f"Skipped a row under the header, {_shown(top[index])}.")
     if below:
         notes.append(f"Skipped {count_of(below, 'row')} below the data, from {_shown(bottom[-below])}.")
 
@@ -64,7 +64,7 @@ def find_table(grid: list[pd.Series], decimals: Mapping[str, str], spare_header:
     table = Table(labels, [grid[place].iloc[body] for place in places], rows + 1, tuple(notes), decimals)
     if header is None:
         return table
-    if decimals and not names[-1] and table.kinds[-1] == "number":
+    if decimals and not names[-1] and (table.kinds[-1] == "number" or table.kinds[-3:-1] == ["number"] * 2):
         row = table.rows[filled[places[-1], rows].argmax()]
         raise InputError(f"Row {row} has more cells than the header. Name each column, and quote 1,234.")
     return _without_repeated_headers(table, names)
@@ -86,6 +86,10 @@ def _is_data(row: Row, kinds: Kinds) -> bool:
     pairs = [(kind, found) for place, kind in kinds.items() if (found := cell_kind(row[place])) != "gap"]
     if not pairs or ("date", "date") in pairs:
         return bool(pairs)
+    if ("number", "number") in pairs and any(
+        re.match(r"\d+[-/.]\w", str(row[p])) for p in kinds if kinds[p] == "date"
+    ):
+        return True  # A mistyped date is refused later, not skipped as a note.
     return pairs[0][1] != "word" and pairs[0] != ("number", "date") and ("date", "word") not in pairs
 
 
@@ -110,16 +114,16 @@ def _first_data_row(rows: list[Row], kinds: Kinds) -> int | None:
 
 
 def _header_row(above: list[Row], places: Ints, kinds: Kinds) -> int | None:
-    """Of the two rows above the data, the one that names the most columns and is not a row of units."""
+    """Of the three rows above the data, the one that names the most columns and is not a row of units."""
     scores = {}
-    for index in range(max(len(above) - 2, 0), len(above)):
+    for index in range(max(len(above) - 3, 0), len(above)):
         names = _names([above[index][place] for place in places])
         count = sum(map(bool, names))
         is_detail = len(names) == 2 and cell_kind(names[1]) == "date"  # As in "Released, 19 May 2026".
         if (count > 1 or names[-1]) and not is_detail:
             has_units = any(_UNIT.fullmatch(name) for name in names)
-            has_numbers = any(cell_kind(above[index][place]) == "number" for place in kinds)
-            scores[index] = (count, not has_units, not has_numbers or bool(year_run(names)), index)
+            is_words = bool(year_run(names)) or all(cell_kind(above[index][p]) != "number" for p in kinds)
+            scores[index] = (len(set(names[1:]) - {""}), not has_units, is_words, bool(names[0]), index)
     return max(scores, key=scores.__getitem__, default=None)
 
 

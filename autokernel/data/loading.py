@@ -12,7 +12,7 @@ import pandas as pd
 
 from autokernel.arrays import Bools, Floats, Ints
 from autokernel.data.axis import TimeAxis
-from autokernel.data.cells import as_text
+from autokernel.data.cells import as_text, cell_kind
 from autokernel.data.columns import ROW_NUMBER, Columns, open_columns
 from autokernel.data.dataset import Column, Dataset
 from autokernel.data.events import holiday_dates, period_rule, read_events
@@ -132,6 +132,7 @@ def assemble(
     if times:
         if columns.coarse is not None:
             sieve.drop(columns.coarse[rows], "for longer periods, keeping the finest")
+        _check_one_table(columns, rows, times)
         sieve.drop(pd.isna(times.values), "with no time")
     elif columns.time_name:
         times = Times(np.arange(len(rows), dtype=np.float64))
@@ -197,6 +198,27 @@ def _roles(columns: Columns) -> str:
     ]
     unused = f" Not used: {listing((names[place] for place in columns.unused), 8)}." if columns.unused else ""
     return "; ".join(parts) + "." + unused
+
+
+def _check_one_table(columns: Columns, rows: Ints, times: Times) -> None:
+    """Refuse a second table under the first: a new header, or times that start again after a break."""
+    table, timed = columns.table, np.flatnonzero(~pd.isna(times.values))
+    if len(timed) < 2 or table.rows[rows[timed[-1]]] - table.rows[rows[timed[0]]] < len(timed):
+        return
+    between = np.setdiff1d(np.arange(timed[0], timed[-1]), timed, assume_unique=True)
+    starts = [
+        row
+        for row in rows[between[:200]]
+        if cell_kind(table.columns[columns.value.place].iloc[row]) == "word"
+    ]
+    values, after_break = times.values[timed], np.diff(table.rows[rows[timed]]) > 1
+    again = after_break & (values[1:] == values[0]) & (values[:-1] != values[0])
+    if not columns.features and not columns.unused and columns.id is None:
+        starts += rows[timed[1:][again]].tolist()
+    if starts and not columns.value.categories:
+        raise InputError(
+            f"Another table starts at row {table.rows[starts[0]]}. Save each in a file of its own."
+        )
 
 
 def _check_repeats(columns: Columns, rows: Ints, instants: np.ndarray, least: int) -> list[str]:

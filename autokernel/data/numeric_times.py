@@ -8,7 +8,9 @@ import pandas as pd
 from autokernel.arrays import Floats
 from autokernel.data.cells import plain
 from autokernel.data.dates import DateColumn, iso_weeks
+from autokernel.data.reading import quoted
 from autokernel.data.times import DAY, INSTANT, UNIT_DAYS, Stamps, Times, from_parts
+from autokernel.errors import InputError
 
 _DATE_WORDS = {"date", "ds", "datetime", "timestamp", "datum", "fecha", "data", "month", "period"}
 _EPOCH_WORDS = {"unix", "epoch", "timestamp", "stamp", "ts", "date", "datetime"}
@@ -31,10 +33,22 @@ def interpret_numbers(numbers: Floats, name: str, as_given: bool) -> DateColumn:
         stamps[~np.isnan(numbers)], meaning = found
         note = f"The times are read as {meaning}. For plain numbers, add --date-format number."
         return DateColumn(Times(stamps), order="utc" if "1970" in meaning else None, notes=[note])
+    if not as_given and set(words) & {"date", "datum", "fecha"} and _is_disguised(known):
+        raise InputError(
+            f"Column {quoted(name)} holds numbers like {known[-1]:.15g}, which may be dates. "
+            "Add --date-format, such as %d%m%Y, or --date-format number."
+        )
     unit = next((_UNITS[word] for word in words if word in _UNITS), None)
     if unit is None and not as_given and known.min() >= 1500 and known.max() <= 2200:
         unit = "year"
     return DateColumn(Times(numbers, unit=unit), order="number")
+
+
+def _is_disguised(numbers: Floats) -> bool:
+    """Whether numbers jump as 310121 to 10221, or 31.01 to 1.02, do."""
+    if (numbers % 1).any():
+        return bool(numbers.max() < 32 and np.ptp(np.sign(np.diff(numbers, append=numbers[-1]))) == 2)
+    return bool(numbers.max() >= 10_000 and len(set(np.diff(np.unique(numbers)))) > 1)
 
 
 def _as_dates(numbers: Floats, words: set[str]) -> tuple[Stamps, str] | None:
@@ -43,6 +57,9 @@ def _as_dates(numbers: Floats, words: set[str]) -> tuple[Stamps, str] | None:
         return None if whole else _dotted_periods(numbers)
     if whole and 1e5 < low <= high < 1e14 and (packed := _packed_digits(numbers.astype(np.int64), words)):
         return packed
+    if whole and 15_000 < low < high - 4 < 22_000 and set(numbers % 10) == {1, 2, 3, 4}:
+        year, quarter = np.divmod(numbers.astype(np.int64), 10)
+        return from_parts(year, 3 * quarter - 2, 1), "years and quarters"
     if words & _DATE_WORDS and low >= 1000 and 10_000 <= high <= 80_000:
         seconds = np.round(numbers * 86_400).astype("m8[s]")
         return (np.datetime64("1899-12-30") + seconds).astype(INSTANT), "spreadsheet day numbers"

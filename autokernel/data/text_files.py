@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from autokernel.arrays import Ints
 from autokernel.data.cells import TEXT
 from autokernel.data.layout import find_table
 from autokernel.data.options import check_size
@@ -17,7 +18,8 @@ from autokernel.data.table import Table
 from autokernel.errors import InputError
 
 # A spreadsheet's errors and numbered rows also start with #.
-_COMMENT = re.compile(r"^(?:#(?![\d,;\t]|N/A|[A-Z/0]+[!?])|```|sep=.$).*", re.M)
+_COMMENT = re.compile(r"^(?:#(?![\d,;\t]|N/A|[A-Z/0]+[!?])|```|sep=.$|[|+ :]*---[-|+ :]{2,}$).*", re.M)
+_SPLIT_NUMBER = re.compile(r"(^|,)[-$€£]?\d+,\d+(\.\d+)?(,|$)")
 _DECIMALS = {",": {".": ".", ",": "."}, ";": {",": ","}}
 # Among all code pages, a table has too little text to choose by, and a wrong one garbles currency signs.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
@@ -26,7 +28,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best() or "\0")
+    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0).best() or "\0")
     if "\0" in text:
         raise InputError("The file is not Excel, Parquet, or text in a known encoding. Save it as UTF-8.")
     return text
@@ -36,7 +38,7 @@ def read_text(text: str) -> Table:
     if "\r" in text:
         text = io.StringIO(text, newline=None).read()
     comments: list[str] = []
-    if "#" in text or "`" in text or text.startswith("sep="):
+    if "#" in text or "`" in text or "---" in text[:5000] or text.startswith("sep="):
         comments = _COMMENT.findall(text)
         text = _COMMENT.sub("", text)
     lines = [line for line in text[:2_000_000].split("\n", 2000)[:2000] if line.strip()][:120]
@@ -54,7 +56,7 @@ def read_text(text: str) -> Table:
         grid = _grid(text, delimiter, width)
         commented_header = _cells(comments[-1].lstrip("# ").strip(), delimiter) if comments else []
     except (pa.ArrowInvalid, csv.Error) as error:
-        raise InputError("The file is not a table. Look for a quote that is never closed.") from error
+        raise InputError("The file is not a table. Look for an unclosed quote or a huge cell.") from error
     table = find_table(grid, _DECIMALS.get(delimiter, {".": "."}), commented_header)
     return table.noting(f"Skipped {count_of(len(comments), 'comment line')}.") if comments else table
 
@@ -71,7 +73,7 @@ def _delimiter(lines: list[str], middle: list[str]) -> str:
     if marks == [","] and "," not in lines[0] and re.fullmatch(r"(-?\d+(,\d+)?\n)+", sample + "\n"):
         # One name above 12,5 and 9,75 is one column of decimals. Above 1990,5 and 1991,7 it is a title.
         steps = np.diff([float(line.split(",")[0]) for line in middle])
-        return "," if len(set(steps)) == 1 and steps[0] else ";"
+        return "," if len(set(steps)) == 1 and steps[0] else "\t"
     if len(marks) == 1:
         return marks[0]
     from clevercsv import Detector
@@ -89,7 +91,7 @@ def _grid(text: str, delimiter: str, width: int) -> list[pd.Series]:
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number - 1] = _cells(row.text[:100_000], delimiter)
+        ragged[row.number - 1] = _cells(row.text, delimiter)
         return "skip"
 
     data = text.encode()
@@ -109,9 +111,11 @@ def _grid(text: str, delimiter: str, width: int) -> list[pd.Series]:
     )
     columns, count = even.columns, len(even) + len(ragged)
     if ragged:
+        even_rows = np.delete(np.arange(count), list(ragged))
+        _check_ragged(ragged, even_rows, delimiter, width)
         widest = max(width, *map(len, ragged.values()))
         check_size(count, widest)
-        order = np.argsort(np.r_[np.delete(np.arange(count), list(ragged)), list(ragged)], kind="stable")
+        order = np.argsort(np.r_[even_rows, list(ragged)], kind="stable")
         columns += [pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(even))])] * (
             widest - width
         )
@@ -127,3 +131,19 @@ def _grid(text: str, delimiter: str, width: int) -> list[pd.Series]:
                     f"Row {swallowed.argmax() + 1} opens a quote that takes in the rows below it."
                 )
     return grid
+
+
+def _check_ragged(ragged: dict[int, list[str]], even_rows: Ints, delimiter: str, width: int) -> None:
+    """Refuse rows whose cells may have slid into other columns."""
+    wordy = [row for row, cells in ragged.items() if not any(cell[:1].isdigit() for cell in cells)]
+    named = max([width, *(len(ragged[row]) for row in wordy)])
+    for row, cells in ragged.items():
+        has_digits = all(re.search(r"\d", cell) for cell in cells)
+        is_inside = len(even_rows) > 0 and even_rows[0] < row < even_rows[-1]
+        if delimiter == "," and len(cells) > named and _SPLIT_NUMBER.search(",".join(cells)):
+            if is_inside or cells[0][:1].isdigit():
+                raise InputError(f"Row {row + 1} has more cells than the others. Quote numbers like 1,234.")
+        elif delimiter == " " and has_digits and 1 < len(cells) < width and (even_rows[-1:] > row + 1).any():
+            raise InputError(f"Row {row + 1} is short, and spaces do not show which of its cells is missing.")
+        elif delimiter == " " and len(cells) > width and not has_digits:
+            ragged[row] = [" ".join(cells)]  # Names that hold spaces cannot be matched to columns.

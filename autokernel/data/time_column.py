@@ -62,6 +62,12 @@ def find_time(table: Table, options: ReadOptions, taken: set[int]) -> TimeColumn
     spare = len(numeric) - (options.value is None)
     if spare > 0 and (place := _numeric_time(table, numeric, spare, options)) is not None:
         return {"whole": place}
+    for place in free:
+        is_named = re.fullmatch(_MAIN_NAMES, plain(table.names[place])) and re.search(
+            r"\d", str(sample(table.columns[place]))
+        )
+        if place not in numeric and (is_named or table.kinds[place] == "clock"):
+            return {"whole": place}
     texts = {place: str(sample(table.columns[place], 5)) for place in free if place not in numeric}
     if spare > 0 or any(re.search(r"\d[-/:. ]\w|\d{4}", text) for text in texts.values()):
         raise InputError(
@@ -91,11 +97,14 @@ def _numeric_time(table: Table, numeric: list[int], spare: int, options: ReadOpt
     """A column with a time's name, then a frame's index, then a first column that is in order."""
 
     def in_order(place: int) -> bool:
-        steps = np.diff(read_numbers(table, place, options.decimal).values)
-        steps = steps[np.isfinite(steps)]
+        values = read_numbers(table, place, options.decimal).values
+        steps = np.diff(values[np.isfinite(values)])
         return bool(((steps >= 0).all() or (steps <= 0).all()) and np.count_nonzero(steps) >= len(steps) / 2)
 
     names = {p: " ".join(words_of(table.names[p])) for p in numeric if not re.search(r"\d", table.names[p])}
+    values = [place for place in numeric if not repeats_time(table, place)]
+    if options.value is None and len(values) == 1 and names.get(values[0]) in ("x", "age"):
+        del names[values[0]]  # The only measurement is the value.
     for is_time in (
         lambda place: re.fullmatch(f"(unix )?({_MAIN_NAMES})( stamp)?", names[place]),
         lambda place: _part_name(names[place]) == "year",
@@ -204,9 +213,15 @@ def _read_whole(table: Table, place: int, column: pd.Series, options: ReadOption
         column = column.dt.start_time
     if column.dtype.kind == "M":
         return DateColumn(from_index(pd.DatetimeIndex(column)))
+    if table.kinds[place] == "clock" and not options.date_format:
+        column = pd.to_timedelta(as_text(column), errors="coerce")
+        if column.isna().any() or not column.is_monotonic_increasing:
+            name = quoted(table.names[place])
+            raise InputError(f"Column {name} has no dates, and is not elapsed time in order as hh:mm:ss.")
     if column.dtype.kind == "m":
         seconds = column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-        return DateColumn(Times(seconds / 86_400, unit="day"))
+        unit, length = ("second", 1) if np.nan_to_num(seconds % 86_400).any() else ("day", 86_400)
+        return DateColumn(Times(seconds / length, unit=unit))
     has_format = "%" in (options.date_format or "")
     if column.dtype.kind not in "iufb" and table.kinds[place] == "number":
         # 03.2024 is a month, and bare years may be stacked on a few quarters.

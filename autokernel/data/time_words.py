@@ -80,7 +80,7 @@ def format_duration(axis: "TimeAxis", length: float) -> str:
         }
         floors |= {"second": 1 / 86_400, "millisecond": 0}
         unit = next((unit for unit, floor in floors.items() if abs(days) >= floor), "year")
-        if not axis.is_dates and axis.unit != "year" and 0.1 <= length < 1000:
+        if not axis.is_dates and axis.unit != "year" and 0.1 <= length < 200:
             unit = axis.unit
         size = days / UNIT_DAYS[unit]
     figure = _figure(size)

@@ -26,6 +26,9 @@ SAME = {
     "comments": "# made in 2021, by hand\n" + CLEAN.replace("2021-03", "# 2021-02-15,99\n2021-03"),
     "commented header": "# ds,y\n" + BODY,
     "units": "ds,y\n(date),(kg)\n" + BODY,
+    "three header rows": "Price,y,z\nTicker,A,A\nDate,,\n" + BODY,
+    "markdown": "| ds | y |\n|---|---|\n"
+    + "".join(f"| {line.replace(',', ' | ')} |\n" for line in BODY.split()),
     "group names": ",Figures\n" + CLEAN,
     "repeated header": CLEAN.replace("2021-03", "ds,y\n2021-03"),
     "empty rows and columns": "".join(f",{line},,\n,,,,\n" for line in CLEAN.split()),
@@ -88,6 +91,17 @@ REFUSED = {
     "ds,y,s\n2021-01-01,1,a\n2021-01-01,2,b\n2021-01-02,3,a\n2021-01-02,4,b\n": "--where 's=a'",
     "ds,y,s\n2021-01-01,1,7\n2021-01-01,2,8\n2021-01-02,3,7\n2021-01-02,4,8\n": "--where 's=7'",
     "Year,Jul,Aug,Sep,Oct,Nov,Dec,Jan\n2020,1,2,3,4,5,6,7\n2021,1,2,3,4,5,6,7\n": "year of each",
+    CLEAN + "\nds,price\n2022-01-01,7\n2022-02-01,8\n": "Another table starts at row 7",
+    "Shop A\n" + CLEAN + "\nShop B\n" + CLEAN: "Another table starts at row 10",
+    CLEAN + "2021-05-01 (prov.),7\n": "Row 6 has",
+    "ds,y,note\n2021-01-01,900,\n2021-01-02,1,200,\n2021-01-03,950,\n": "Row 3 has more cells",
+    "ds,y,note\n2021-01-01,1,900,a\n2021-01-02,1,200,b\n": "more cells",
+    "year a b\n2000 1 5\n2001   6\n2002 3 7\n2003 4 8\n": "Row 3 is short",
+    "Year Mean temp Rain\n2000 1 5\n2001 2 6\n2002 3 7\n": "'column 2', 'column 3'. Add --value",
+    "sales\n1,200\n1,350\n1,980\n": "--decimal",
+    "date,y\n30012021,1\n31012021,2\n01022021,3\n": "may be dates",
+    "date;y\n30.01;1\n31.01;2\n01.02;3\n": "may be dates",
+    "time,y\n23:00:00,1\n00:00:00,2\n": "no dates",
     '{"a": [1, 2': "JSON",
     "[]": "no rows",
     b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x81\x8d": "UTF-8",
@@ -110,10 +124,20 @@ def test_names_and_currency_survive_decoding(read, name, encoding):
     assert (data.value_name, data.value_unit, data.y.tolist()) == (name, "£", [1234.5, 7])
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("sprzedaż", "cp1250"), ("Продажи", "cp1251")])
+def test_values_survive_other_code_pages(read, name, encoding):
+    assert rows_csv(read(CLEAN.replace("y", name).encode(encoding))) == CLEAN
+
+
 def test_a_lone_column_keeps_the_place_of_its_gaps(read):
     data = read("sales\n12,5\n9,75\n\n11\n14,5\n")
     assert (data.x[:, 0].tolist(), data.y.tolist()) == ([0, 1, 3, 4], [12.5, 9.75, 11, 14.5])
     assert read("Sales\n1990,5\n1991,7\n1992,6\n").y.tolist() == [5, 7, 6]
+
+
+def test_row_numbers_and_elapsed_time(read):
+    assert rows_csv(read('"","x"\n"1",2.5\n"2",3.5\n')) == "ds,y\n1,2.5\n2,3.5\n"
+    assert rows_csv(read("clock,v\n00:00:59,1\n00:01:01,2\n")) == "ds,y\n59,1\n61,2\n"
 
 
 def test_years_as_columns_with_where(read):
