@@ -19,7 +19,7 @@ from autokernel.inference.lanes import padded
 from autokernel.inference.layout import Layout
 from autokernel.inference.problem import Problem
 from autokernel.inference.solver import NotPositiveDefinite, Slopes, Solver
-from autokernel.kernels import Group, Stationary, normal_form, sum_of
+from autokernel.kernels import Group, Stationary
 
 MAX_ROWS = 4000
 _QUERY_CELLS = 1 << 20
@@ -35,6 +35,11 @@ class _Factor(NamedTuple):
 
 def has_group(layout: Layout) -> bool:
     return any(isinstance(node, Group) for node in layout.nodes)
+
+
+def inverse_of(upper: Floats) -> Floats:
+    """The lower triangle of (U' U)^-1."""
+    return lapack.dlauum(_inverted(upper), overwrite_c=True)[0].T
 
 
 def _inverted(upper: Floats) -> Floats:
@@ -148,7 +153,7 @@ class Dense(Solver):
         return out
 
     def _inverse(self) -> Floats:
-        return lapack.dlauum(_inverted(self._upper), overwrite_c=True)[0].T
+        return inverse_of(self._upper)
 
     def inverse_diagonal(self) -> Floats:
         return self._inverse().diagonal().copy()
@@ -197,12 +202,8 @@ class Dense(Solver):
                             tables[at] += others * slope
         return tables
 
-    def _chosen(self, terms: Sequence[int]) -> Any:
-        every = normal_form(self.covariance.kernel)
-        return sum_of(every[number].kernel for number in terms)
-
     def condition(self, x: Floats, terms: Sequence[int], vectors: Floats) -> tuple[Floats, Floats]:
-        kernel, whitened = self._chosen(terms), self.whiten(vectors)
+        kernel, whitened = self.kernel_of(terms), self.whiten(vectors)
         means, variances = np.empty((len(vectors), len(x))), kernel.diagonal(x)
         size = max(1, _QUERY_CELLS // self.problem.n)
         for start in range(0, len(x), size):
@@ -212,8 +213,12 @@ class Dense(Solver):
         return means, variances
 
     def deviations(self, x: Floats, terms: Sequence[int], count: int, rng: np.random.Generator) -> Floats:
-        kernel = self._chosen(terms)
+        kernel = self.kernel_of(terms)
         cross = self.whiten(kernel(x, self.problem.x))
-        # Pivoting copes with a posterior that is singular, as that of a line or a cycle is.
-        upper, order, rank, _ = lapack.dpstrf(kernel(x, x) - cross @ cross.T)
-        return (rng.standard_normal((count, rank)) @ np.triu(upper[:rank]))[:, np.argsort(order)]
+        return draws(kernel(x, x) - cross @ cross.T, count, rng)
+
+
+def draws(covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    # Pivoting copes with a posterior that is singular, as that of a line or a cycle is.
+    upper, order, rank, _ = lapack.dpstrf(covariance)
+    return (rng.standard_normal((count, rank)) @ np.triu(upper[:rank]))[:, np.argsort(order)]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from autokernel.arrays import Floats, Ints
+from autokernel.inference.neighbours import earlier_neighbours, neighbour_count
 from autokernel.kernels import Kernel, restate, tidy
 
 Pairs = tuple[Any, Floats]
@@ -36,6 +37,10 @@ class Inputs:
             self.fills = np.nanmean(rows, axis=0) + 1e-6 * math.e * self.stretches
             self.fills[list(labelled)] = -1.0
         self.x = self.scaled(rows)
+        self.metric = np.ones(len(low))
+        """The weight of each column in the distance between two rows."""
+        if not is_series:
+            self.metric /= self.gaps if self.is_grid else np.maximum(self.deviations, 1e-9)
 
     def scaled(self, x: Floats) -> Floats:
         """Rows in the user's units, scaled. Each column is contiguous."""
@@ -53,7 +58,7 @@ class Inputs:
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("centres", "stretches", "is_series", "labelled", "fills", "gaps", "x")
+        kept = ("centres", "stretches", "is_series", "labelled", "fills", "gaps", "metric", "x")
         return {name: getattr(self, name) for name in kept}
 
     def scale_kernel(self, kernel: Kernel) -> Kernel:
@@ -90,6 +95,31 @@ class Inputs:
             np.searchsorted(levels, column) for levels, column in zip(self.levels, self.x.T, strict=True)
         ]
         return np.ravel_multi_index(places, sizes)
+
+    @cached_property
+    def rows_by_cell(self) -> Ints | None:
+        """None unless each cell of the grid has just one row."""
+        if self.cells is None or math.prod(map(len, self.levels)) != len(self.x):
+            return None
+        return np.argsort(self.cells) if np.bincount(self.cells).max() == 1 else None
+
+    def measure_by(self, metric: Floats) -> None:
+        self.metric = metric
+        vars(self).pop("_tree", None)
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.x * self.metric)
+
+    def nearest(self, x: Floats, count: int) -> Ints:
+        """The rows nearest to each of the scaled points `x`, as (points, count)."""
+        return self._tree.query(x * self.metric, range(1, min(count, len(self.x)) + 1))[1]
+
+    @cached_property
+    def neighbours(self) -> Ints:
+        return earlier_neighbours(self.x * self.metric, neighbour_count(len(self.x)))
 
     @property
     def is_grid(self) -> bool:

@@ -10,13 +10,17 @@ from autokernel.arrays import Floats
 from autokernel.errors import InputError
 from autokernel.inference.covariance import Covariance, covariance_of
 from autokernel.inference.dense import MAX_ROWS, Dense
+from autokernel.inference.grid_basis import GridBasis
+from autokernel.inference.kronecker import Kronecker
 from autokernel.inference.problem import Problem
 from autokernel.inference.scattered import Scattered
 from autokernel.inference.semiseparable import Semiseparable
 from autokernel.inference.solver import FINE, Solver
+from autokernel.inference.vecchia import Vecchia
 from autokernel.kernels import Kernel
 
 SOLVERS: tuple[type[Solver], ...] = (Semiseparable, Dense, Scattered)
+TABLE_SOLVERS: tuple[type[Solver], ...] = (Scattered, Kronecker, GridBasis, Vecchia)
 
 
 class Likelihood:
@@ -30,6 +34,8 @@ class Likelihood:
         solvers: Sequence[type[Solver]] = SOLVERS,
     ) -> None:
         noise = covariance.noise() + problem.known_noise
+        if solvers is SOLVERS and not problem.inputs.is_series:
+            solvers = TABLE_SOLVERS
         plans = [solver(problem, covariance, noise, tolerance) for solver in solvers]
         self.problem, self.covariance = problem, covariance
         self.solver = min(plans, key=lambda plan: plan.cost)
@@ -60,6 +66,8 @@ class Likelihood:
     def derivatives(self) -> tuple[Floats, Floats]:
         """The gradient of `nll` by the free values, and (dK_i alpha)' K^-1 (dK_j alpha) / 2."""
         covariance, solver, alpha = self.covariance, self.solver, self.alpha
+        if isinstance(solver, Vecchia):
+            return solver.derivatives(self.problem.y - self.mean)
         layout = covariance.layout
         every_tilt = covariance.tilts() + solver.extra_tilts()
         tilts = [tilt for tilt in every_tilt if tilt.terms.take(layout.signal_terms).any()]

@@ -60,12 +60,17 @@ def maximise(
         return Fit(kernel, nll, not len(free), cost * evaluations)
     lower, upper, largest = bounds(layout, theta, problem)
     damping, converged = 0.0, False
+    last: tuple[Floats, Floats] | None = None
     for _ in range(steps):
         gradient, information = best.derivatives()
         here, converged, evaluations = theta[free], True, evaluations + 1
         if prior:
             gradient += prior.precision @ (here - prior.mean)
             information += prior.precision
+        if not problem.inputs.is_series:
+            if last:
+                information = _corrected(information, here - last[0], gradient - last[1])
+            last = here, gradient.copy()
         gradient[((here <= lower) & (gradient > 0)) | ((here >= upper) & (gradient < 0))] = 0.0
         for _ in range(_RETRIES):
             step = _step(gradient, information, largest, damping)
@@ -91,6 +96,16 @@ def maximise(
         if converged:
             break
     return Fit(layout.kernel(kernel, theta), nll, converged, cost * evaluations)
+
+
+def _corrected(information: Floats, step: Floats, change: Floats) -> Floats:
+    """With the curvature that the last step met (a damped BFGS update). On tables this halves the steps."""
+    expected = information @ step
+    if (curvature := step @ expected) < 1e-12:
+        return information
+    if step @ change < 0.2 * curvature:
+        change = expected + (change - expected) * (0.8 * curvature / (curvature - step @ change))
+    return information - np.outer(expected, expected / curvature) + np.outer(change, change / (step @ change))
 
 
 def _step(gradient: Floats, information: Floats, largest: Floats, damping: float) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from autokernel.arrays import Floats
 from autokernel.inference.covariance import Covariance, Tilt
 from autokernel.inference.problem import Problem
+from autokernel.kernels import Kernel, normal_form, sum_of
 
 COARSE = 0.3
 FINE = 0.003
@@ -75,6 +76,10 @@ class Solver:
 
     def slopes(self, alpha: Floats, masks: Floats) -> Slopes:
         raise NotImplementedError
+
+    def kernel_of(self, terms: Sequence[int]) -> Kernel:
+        every = normal_form(self.covariance.kernel)
+        return sum_of(every[number].kernel for number in terms)
 
     def condition(self, x: Floats, terms: Sequence[int], vectors: Floats) -> tuple[Floats, Floats]:
         """The posterior of the sum of `terms` at `x`: its mean if each vector were the data, and its variance."""

@@ -9,7 +9,7 @@ from autokernel.errors import InputError
 from autokernel.kernels import BASE_KERNELS
 
 SERIES_KERNELS = ("WN", "C", "Lin", "SE", "Per", "Matern12", "RW", "Outliers")
-TABLE_KERNELS = ("WN", "C", "Lin", "SE", "RQ", "Matern32", "Matern12", "Per", "RW", "Cat")
+TABLE_KERNELS = ("WN", "C", "Lin", "SE", "RQ", "Matern32", "Matern12", "Per", "RW", "Cat", "Mix")
 EFFORTS = ("quick", "default", "thorough")
 
 

@@ -57,15 +57,20 @@ SAMPLE = _SERIES._replace(
     final=None,
 )
 """For the sample of a long series. The passes over all rows cost the most, so quick is the same as default."""
-_TABLE = Plan(
+TABLE = Plan(
     table_grammar.first_candidates,
     table_grammar.children,
-    race=(Lap(Heat(2)), Lap(Heat(3, 0.1), 3), Lap(Heat(15, 0.1), 1)),
-    stages=_SHORT_SERIES.stages,
+    race=(Lap(Heat(2)), Lap(Heat(3, 0.1), 3, 12.0), Lap(Heat(15, 0.1), 1)),
+    stages=(Stage(2, 3.0), Stage(24, 7.0, patience=0.2), Stage(30, 60.0, 2, patience=0.3, is_wide=True)),
+)
+_GRID = TABLE._replace(
+    race=(Lap(Heat(2, 0.5)), Lap(Heat(3, 0.5), 2), Lap(Heat(10, 0.5), 1)),
+    stages=(Stage(1, 10.0), Stage(16, 40.0), Stage(30, 240.0, 2, patience=0.1, is_wide=True)),
+    final=None,
 )
 
 
 def plan_for(space: Space) -> Plan:
     if not space.inputs.is_series:
-        return _TABLE
+        return _GRID if space.inputs.is_grid else TABLE
     return _SHORT_SERIES if len(space.times) < 600 else _SERIES

@@ -12,8 +12,11 @@ from autokernel.data.transform import Transform
 from autokernel.errors import InputError
 from autokernel.inference import Inputs, Problem
 from autokernel.inference.counts import working_rates
+from autokernel.inference.threads import one_thread
+from autokernel.inference.vecchia import DENSE_ROWS
 from autokernel.kernels import RW, Kernel, Lin
 from autokernel.search.options import SERIES_KERNELS, TABLE_KERNELS, SearchOptions
+from autokernel.search.sampling import learned_metric
 
 LEAST_CYCLES = 3.0
 """How often a searched period must repeat. A calendar period needs two passes."""
@@ -38,6 +41,7 @@ class Space:
     seed: int
     likely_periods: tuple[float, ...] | None = None
     """Where the rows are a sample: the peaks of the whole series' periodogram."""
+    has_time: bool = True
 
     @classmethod
     def of(cls, dataset: Dataset, options: SearchOptions) -> Space:
@@ -85,7 +89,27 @@ class Space:
             values, error = working_rates(inputs.x, values, dataset.exposure)
             options = replace(options, transform="log")
         problems, kernels = _problems(inputs, values, error, options), options.kernels or TABLE_KERNELS
-        return cls(problems, frozenset(kernels), (), (1e-3, 1.0), False, (), (), options.seed)
+        if dataset.n > DENSE_ROWS:
+            with one_thread():
+                inputs.measure_by(learned_metric(list(problems.values())[-1]))
+        periods = (
+            np.array([*dataset.axis.calendar_periods().values()] if dataset.axis else [])
+            / inputs.stretches[0]
+        )
+        calendar = tuple(
+            period for period in sorted(periods.tolist()) if 1.98 * inputs.gaps[0] <= period <= 1
+        )
+        return cls(
+            problems,
+            frozenset(kernels),
+            calendar,
+            (1e-3, 1.0),
+            False,
+            (),
+            (),
+            options.seed,
+            has_time=bool(dataset.axis),
+        )
 
     @property
     def inputs(self) -> Inputs:

@@ -8,21 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from autokernel.arrays import Ints
 from autokernel.inference import Inputs, Problem
-from autokernel.kernels import SE, Base, Cat, Kernel, Lin, Stationary, summands
+from autokernel.kernels import RW, SE, Base, Cat, Kernel, Lin, Matern12, Stationary, summands
 from autokernel.search.candidates import Candidate
 from autokernel.search.moves.terms import decays
 from autokernel.search.products import radial
 from autokernel.search.rewriting import is_noise
+from autokernel.search.sampling import sample_rows
 from autokernel.search.screening import Screen
 from autokernel.search.space import Space
 
 SCREENED_ROWS = 800
-
-
-def sample_rows(n: int, count: int, seed: int) -> Ints:
-    return np.sort(np.random.default_rng(seed).permutation(n)[:count])
+_FEW_ROWS = 320
+"""Below this, fits are so cheap that more children get one."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,17 @@ class Table:
             kind for kind in decays(self.space) if issubclass(kind, Stationary) and kind.has_lengthscale()
         ]
 
+    def is_projected(self, column: int) -> bool:
+        """Whether it is the time of a grid, along which forecasts run far past the data."""
+        return self.space.has_time and not column and self.inputs.is_grid
+
+    def kinds_on(self, column: int) -> list[type[Stationary]]:
+        """A smoother kernel in time would carry the last wiggle on, and then swing back."""
+        return [Matern12] if self.is_projected(column) and Matern12 in self.kinds else self.kinds
+
+    def walks(self, column: int) -> list[RW]:
+        return [self.space.walk(1.0)] * (self.space.has_time and not column and self.space.allows(RW))
+
     def count(self, column: int) -> int:
         return len(self.inputs.levels[column])
 
@@ -55,9 +64,9 @@ class Table:
         """A factor of size 1 that forgets over `reach` standard deviations of the input."""
         if column in self.inputs.labelled:
             return Cat(input=column, sd=1.0, contrast=reach**-2) if self.space.allows(Cat) else None
-        if not self.kinds:
+        if not (kinds := self.kinds_on(column)):
             return None
-        kind = SE if SE in self.kinds else self.kinds[0]
+        kind = SE if SE in kinds else kinds[0]
         return radial(kind, {column: reach * self.inputs.deviations[column]})  # type: ignore[return-value]
 
     def line(self, column: int, through: float | None = None) -> Lin:
@@ -77,13 +86,14 @@ class TableParent:
         self.terms = summands(self.kernel)
         self.signal = [term for term in self.terms if not is_noise(term)]
         self.noise = [term for term in self.terms if is_noise(term)]
+        self.breadth = (1 + is_wide) * (3 if self.problem.n < _FEW_ROWS else 1)
         self.log_n = math.log(self.problem.n)
 
     @cached_property
     def sample(self) -> Problem:
         n = self.problem.n
         return (
-            self.problem.take(sample_rows(n, SCREENED_ROWS, self.space.seed))
+            self.problem.take(sample_rows(self.problem.inputs, SCREENED_ROWS, self.space.seed))
             if n > SCREENED_ROWS
             else self.problem
         )

@@ -38,11 +38,20 @@ def first_candidates(space: Space) -> Iterator[Candidate]:
     signals = [[product_of(filter(None, together))]] if any(together) else []
     if 1 < len(alone) < _MOST_TERMS:
         signals.append([effect.times(len(alone) ** -0.5) for effects in alone for effect in effects])
+    if table.is_projected(0) and (profile := [f for j in table.varying[1:] if (f := table.factor(j, 0.4))]):
+        # As in the Lee-Carter model: a profile, each point of which drifts and wanders in time.
+        courses = [
+            C(sd=1.0),
+            *[table.line(0).times(0.2)] * space.allows(Lin),
+            *(w.times(0.1) for w in table.walks(0)),
+        ]
+        signals = [[product_of([*profile, course]) for course in courses]]
     for transform, problem in space.problems.items():
         level = [C(sd=problem.magnitude)] * (space.allows(C) and not problem.has_mean)
+        noise = 0.03 if problem.known_noise.any() else 0.35
         for signal in ([], *signals):
             yield Candidate(
-                simplify(sum_of([*level, *signal, WN(sd=0.35 if signal else 1)])), transform, "start"
+                simplify(sum_of([*level, *signal, WN(sd=noise if signal else 1)])), transform, "start"
             )
 
 
@@ -77,9 +86,9 @@ def _grown(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
     chosen: dict[object, _Tested] = {}
     for test in sorted(tested, key=lambda test: -round(test.promise, 6)):
         rivals = sum(other.move == test.move for other in chosen.values())
-        if test.promise > -parent.log_n / 2 and rivals < _OF_ONE_MOVE * (1 + parent.is_wide):
+        if test.promise > -parent.log_n / 2 * parent.breadth and rivals < _OF_ONE_MOVE * parent.breadth:
             chosen.setdefault(test.idea.family or (test.idea.new.signature, id(test.idea.old)), test)
-    best = list(chosen.values())[: _IDEAS_FITTED * (1 + parent.is_wide)]
+    best = list(chosen.values())[: _IDEAS_FITTED * parent.breadth]
     for test in best:
         yield test.move, _applied(parent, [test])
     if len(several := _compatible([test for test in best if test.promise > parent.log_n])) > 1:
@@ -107,6 +116,6 @@ def _pruned(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
     size = _size(parent.kernel)
     scored = [(cut.loss - parent.log_n * (size - _size(simplify(cut.kernel))), cut) for cut in cuts(parent)]
     scored.sort(key=lambda pair: round(pair[0], 6))
-    for change, cut in scored[: _CUTS_FITTED * (1 + parent.is_wide)]:
-        if change < 2 * parent.log_n:
+    for change, cut in scored[: _CUTS_FITTED * parent.breadth]:
+        if change < 2 * parent.log_n * parent.breadth:
             yield cut.move, cut.kernel

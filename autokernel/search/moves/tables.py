@@ -9,7 +9,6 @@ import numpy as np
 
 from autokernel.inference.pairs import kind_of
 from autokernel.kernels import (
-    RW,
     SE,
     UNRELATED,
     WN,
@@ -30,13 +29,13 @@ from autokernel.search.products import (
     narrowed,
     radial,
     replaced,
-    size_of,
     widened,
 )
 from autokernel.search.table import Table, TableParent
 
 _PAIRED_INPUTS = 13
 _FEW_LEVELS = 8
+_MOST_MIXED = 12
 
 
 class Idea(NamedTuple):
@@ -58,6 +57,7 @@ def main_effects(table: Table, column: int) -> Iterator[Kernel]:
         return
     if table.space.allows(Lin):
         yield table.line(column)
+    yield from table.walks(column)
     if table.count(column) > 2:
         yield from filter(None, (table.factor(column, reach) for reach in (1.0, 0.3, 0.08)))
 
@@ -88,9 +88,10 @@ def add_scale(parent: TableParent) -> Iterator[Idea]:
     for term in parent.signal:
         parts = [part for part in factors(term) if is_radial(part)]
         lengths = {column: length for part in parts for column, length in lengths_of(part).items()}
-        for ratio in (0.25, 3.0) if len(lengths) > 1 and SE in table.kinds else ():
-            copy = replaced(term, parts, radial(SE, {j: length * ratio for j, length in lengths.items()}))
-            yield Idea(copy, [copy])
+        for ratio in (0.05, 0.25, 3.0) if len(lengths) > 1 and SE in table.kinds else ():
+            if not any(map(table.is_projected, lengths)):
+                copy = replaced(term, parts, radial(SE, {j: length * ratio for j, length in lengths.items()}))
+                yield Idea(copy, [copy])
     for reach in (0.3, 1.0):
         reach *= math.sqrt(len(table.varying) / 2)
         if everything := list(filter(None, (table.factor(column, reach) for column in table.varying))):
@@ -108,12 +109,39 @@ def widen_term(parent: TableParent) -> Iterator[Idea]:
                     yield Idea(term * probe, [term, probe])
             if column in table.numeric and parent.space.allows(Lin) and len(columns_of(term)) < 3:
                 yield Idea(term * table.line(column), [term, table.line(column)])
+            yield from (Idea(term * walk, [term, walk]) for walk in table.walks(column))
+
+
+def mix_latent(parent: TableParent) -> Iterator[Idea]:
+    """Categories each take their own multiple of a term, or one of them has a copy of it to itself."""
+    table = parent.table
+    for column in sorted(table.inputs.labelled) if parent.space.allows(Mix) else ():
+        codes, own = table.inputs.levels[column].tolist(), Cat(input=column, sd=1.0, contrast=UNRELATED)
+        for term in parent.signal if 1 < len(codes) <= _MOST_MIXED else ():
+            is_mixed = any(isinstance(part, Mix) for part in factors(term))
+            if not is_mixed and columns_of(shared := narrowed(term, column)):
+                mixed = term * Mix(input=column, sd=1.0, weights=[1.0] * len(codes), at=codes)
+                yield Idea(mixed, [shared, own], term)
+                for weights in np.eye(len(codes)) + 0.1:
+                    latent = shared * Mix(input=column, sd=1.0, weights=weights.tolist(), at=codes)
+                    yield Idea(latent, [latent])
+
+
+def grow_term(parent: TableParent) -> Iterator[Idea]:
+    """A term's size changes along an input."""
+    table = parent.table
+    for term in parent.signal if parent.space.allows(Lin) else ():
+        if not any(isinstance(part, Lin) for part in factors(term)):
+            for column, end in itertools.product(set(columns_of(term)) & set(table.numeric), (-1.0, 1.0)):
+                envelope = table.line(column, 2 * end).evolve(fixed=frozenset())
+                yield Idea(term * envelope, [term, table.line(column, end)], term)
 
 
 def pull_out_term(parent: TableParent) -> Iterator[Idea]:
     """An interaction gains a copy that lacks one of its inputs."""
+    least = 2 if parent.table.inputs.is_grid else 3
     for term in parent.signal:
-        for column in columns_of(term) if 2 < len(columns_of(term)) < 6 else ():
+        for column in columns_of(term) if least <= len(columns_of(term)) < 6 else ():
             yield Idea(rest := narrowed(term, column), [rest])
 
 
@@ -124,7 +152,7 @@ def swap_roughness(parent: TableParent) -> Iterator[Idea]:
         parts = [part for part in factors(term) if is_radial(part)]
         for old in [[part] for part in parts] if table.inputs.is_grid else [parts] * bool(parts):
             lengths = {column: length for part in old for column, length in lengths_of(part).items()}
-            for kind in table.kinds:
+            for kind in table.kinds_on(old[0].input):
                 if kind is not kind_of(old[0]):
                     ratio = _reach(kind) / _reach(kind_of(old[0]))
                     new = radial(kind, {column: length * ratio for column, length in lengths.items()})
@@ -159,6 +187,9 @@ def treat_as_labels(parent: TableParent) -> Iterator[Idea]:
 
 def add_cycle(parent: TableParent) -> Iterator[Idea]:
     table = parent.table
+    for period in parent.space.calendar if parent.space.allows(Per) else ():
+        if all(node["period"] != period for node in parent.kernel.walk() if isinstance(node, Per)):
+            yield Idea(season := Per(sd=1.0, lengthscale=1.0, period=period, fixed=["period"]), [season])
     for column in table.numeric if parent.space.allows(Per) else ():
         if cycle := found_cycle(parent, column):
             yield Idea(cycle, [cycle])
@@ -194,6 +225,8 @@ IDEAS: tuple[Callable[[TableParent], Iterable[Idea]], ...] = (
     add_interaction,
     add_scale,
     widen_term,
+    mix_latent,
+    grow_term,
     pull_out_term,
     swap_roughness,
     treat_as_labels,
