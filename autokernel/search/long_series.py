@@ -75,7 +75,10 @@ def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
     return Plan(
         first_candidates,
         partial(grammar.children, moves=REPAIRS),
-        race=(Lap(Heat(0)), Lap(Heat(steps, 1.0, settles=True), places=1, margin=50.0)),
+        race=(
+            Lap(Heat(0, is_judged=False)),
+            Lap(Heat(steps, 1.0, settles=True, is_judged=False), places=1, margin=50.0),
+        ),
         stages=(stage, stage._replace(rounds=0), stage._replace(rounds=8, work=8 * stage.work)),
         final=None,
     )

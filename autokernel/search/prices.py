@@ -73,17 +73,20 @@ def _crosses_zero(node: Kernel) -> bool:
 def flaw(kernel: Kernel, space: Space) -> str | None:
     """Why a fitted kernel would claim something that the data cannot show."""
     low, high = space.period_range
+    cycles, forgotten = [], []
     for node in kernel.walk():
-        if isinstance(node, Per | Cos) and "period" not in node.fixed and not low <= node["period"] <= high:
-            return "a period is out of range"
-        if isinstance(node, Change) and not node.input and _is_cramped(node, space):
+        if isinstance(node, Per | Cos):
+            cycles.append(node["period"])
+            if "period" not in node.fixed and not low <= node["period"] <= high:
+                return "a period is out of range"
+        elif isinstance(node, Change) and not node.input and _is_cramped(node, space):
             return "a change leaves too few rows on one side"
-        if (
-            isinstance(node, Product)
-            and space.inputs.is_series
-            and _memory(node) < _shortest_period(node) < math.inf
-        ):
-            return "a cycle is forgotten within one period"
+        elif isinstance(node, Product) and _memory(node) < _shortest_period(node) < math.inf:
+            forgotten.append(_shortest_period(node))
+    if space.inputs.is_series and any(
+        forgotten.count(period) == cycles.count(period) for period in forgotten
+    ):
+        return "a cycle is forgotten within one period, and no other term has that period"
     return None
 
 

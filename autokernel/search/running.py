@@ -51,7 +51,9 @@ def search(
             winners = _leaders(sample, 1) if outcome.stopped else sample.winners
             beam = run(space, long_series.plan_for_all_rows(winners, dataset.n))
             # Screening left out the weakest harmonics, so one more step suits the values to all of them.
-            ranking = _ranking(beam, _leaders(beam, 1), Heat(0 if outcome.stopped else 1, 1.0, FINE))
+            ranking = _ranking(
+                beam, _leaders(beam, 1), Heat(0 if outcome.stopped else 1, 1.0, FINE, is_judged=False)
+            )
         else:
             beam = run(space, plan_for(space))
             leaders = _leaders(beam, 1 if outcome.stopped else _RANKED)
