@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autokernel.kernels import WN, C, Kernel, free_values, product_of, simplify, sum_of
+from autokernel.kernels import WN, C, Kernel, Lin, free_values, product_of, simplify, sum_of
 from autokernel.search.candidates import Candidate
 from autokernel.search.moves.pruning import cuts
 from autokernel.search.moves.tables import IDEAS, Idea, main_effects

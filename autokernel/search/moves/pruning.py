@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autokernel.inference.pairs import kind_of
-from autokernel.kernels import SE, WN, Cat, Group, Kernel, Lin, Per, Role, factors, sum_of
+from autokernel.kernels import WN, Cat, Group, Kernel, Lin, Per, Role, factors, sum_of
 from autokernel.search.moves.tables import found_cycle, tied
 from autokernel.search.products import columns_of, is_radial, lengths_of, narrowed, replaced
 from autokernel.search.table import TableParent
@@ -68,9 +68,9 @@ def _plainer(parent: TableParent, term: Kernel) -> Iterator[tuple[str, Kernel, f
         reach = length / table.inputs.deviations[column]
         if space.allows(Lin) and reach > 1.5:
             yield "straighten", narrowed(term, column) * table.line(column), 20 / reach**2
-        if space.allows(Per) and reach < 0.4 and (cycle := found_cycle(parent, column, term)):
-            if cycle["period"] < 12 * length:
-                yield "make_periodic", narrowed(term, column) * cycle, -2.0
+        cycle = found_cycle(parent, column, term) if space.allows(Per) and reach < 0.4 else None
+        if cycle and cycle["period"] < 12 * length:
+            yield "make_periodic", narrowed(term, column) * cycle, -2.0
     is_tied = any(isinstance(part, Group) and part.aspect for part in parts)
     if len(lengths) > 1 and not is_tied and not table.inputs.is_grid:
         columns = sorted(lengths)
