@@ -8,14 +8,14 @@ from autokernel.data import Dataset
 from autokernel.errors import InputError
 from autokernel.inference import FINE, Model
 from autokernel.inference.threads import one_thread
-from autokernel.search import long_series
+from autokernel.search import long_series, long_tables
 from autokernel.search.beam import Beam, OutOfTime, Progress
 from autokernel.search.candidates import Candidate
 from autokernel.search.evaluator import Evaluator
 from autokernel.search.fitting import SCORE_ONLY, Heat
 from autokernel.search.options import SearchOptions
 from autokernel.search.outcome import Outcome, Ranked, Step
-from autokernel.search.plans import SAMPLE, Plan, plan_for
+from autokernel.search.plans import SAMPLE, TABLE, Plan, plan_for
 from autokernel.search.space import Space
 
 _RANKED = 12
@@ -45,11 +45,13 @@ def search(
         return beam
 
     with one_thread():
-        if long_series.is_long(space := outcome.space):
-            sample = run(long_series.sample_of(space), SAMPLE)
+        space = outcome.space
+        long, sample_plan = (long_series, SAMPLE) if space.inputs.is_series else (long_tables, TABLE)
+        if long.is_long(space):
+            sample = run(long.sample_of(space), sample_plan)
             _add_steps(outcome, sample, long_series.sample_name)
             winners = _leaders(sample, 1) if outcome.stopped else sample.winners
-            beam = run(space, long_series.plan_for_all_rows(winners, dataset.n))
+            beam = run(space, long.plan_for_all_rows(winners, dataset.n))
             # Screening left out the weakest harmonics, so one more step suits the values to all of them.
             ranking = _ranking(
                 beam, _leaders(beam, 1), Heat(0 if outcome.stopped else 1, 1.0, FINE, is_judged=False)
