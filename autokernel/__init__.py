@@ -9,9 +9,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from autokernel.errors import InputError
+from autokernel.extras import has_sklearn, require_sklearn
 from autokernel.version import __version__
 
 if TYPE_CHECKING:
+    from autokernel.api.estimators import KernelMatrix, KernelSearchRegressor
     from autokernel.api.fitted_model import FittedModel
     from autokernel.api.many import ManyResults, load, search_many
     from autokernel.api.result import MisfitWarning, SearchResult
@@ -32,6 +34,11 @@ _HOMES = {
     "search": "api.searching",
     "search_many": "api.many",
 }
+# These are not in __all__, so that `import *` works without scikit-learn.
+_SKLEARN_HOMES = {
+    "KernelMatrix": "api.estimators",
+    "KernelSearchRegressor": "api.estimators",
+}
 __all__ = [
     "FittedModel",
     "InputError",
@@ -50,9 +57,11 @@ __all__ = [
 
 class _Package(ModuleType):
     def __getattr__(self, name: str) -> Any:
-        if name not in _HOMES:
+        if name in _SKLEARN_HOMES:
+            require_sklearn(name)
+        elif name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(importlib.import_module(f"{__name__}.{(_HOMES | _SKLEARN_HOMES)[name]}"), name)
 
     def __setattr__(self, name: str, value: object) -> None:
         # Importing the subpackage `search` would otherwise hide the function `search`.
@@ -60,7 +69,7 @@ class _Package(ModuleType):
             super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
-        return sorted({*__all__, *_HOMES, "__version__"})
+        return sorted({*__all__, *_HOMES, *(_SKLEARN_HOMES if has_sklearn() else ()), "__version__"})
 
 
 sys.modules[__name__].__class__ = _Package

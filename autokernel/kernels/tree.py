@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from autokernel.arrays import Floats
 from autokernel.errors import InputError
+from autokernel.extras import require_sklearn
 from autokernel.kernels.parameters import SD, Parameter
 
 
@@ -87,13 +88,24 @@ class Kernel:
 
     def __call__(self, x1: ArrayLike, x2: ArrayLike | None = None) -> Floats:
         """The covariance matrix. Noise is on the diagonal of `kernel(x)` and absent from `kernel(x1, x2)`."""
-        if any(math.isnan(value) for node in self.walk() for value in node.values):
-            raise InputError(f"The kernel {self} has parameters without values. Give them, or fit it first.")
+        self.check_values()
         rows = as_rows(x1)
         columns = rows if x2 is None else as_rows(x2)
         same_row = np.eye(len(rows)) if x2 is None else 0.0
         matrix = self.covariance(rows[:, None], columns[None], same_row)
         return np.array(np.broadcast_to(matrix, (len(rows), len(columns))))
+
+    def check_values(self) -> None:
+        if any(math.isnan(value) for node in self.walk() for value in node.values):
+            raise InputError(f"The kernel {self} has parameters without values. Give them, or fit it first.")
+
+    def to_sklearn(self) -> Any:
+        """A scikit-learn `Kernel`, for SVC, SVR, KernelRidge, KernelPCA or GaussianProcessRegressor."""
+        require_sklearn("to_sklearn")
+        from autokernel.kernels.for_sklearn import SklearnKernel
+
+        self.check_values()
+        return SklearnKernel(str(self))
 
     def diagonal(self, x: ArrayLike) -> Floats:
         """The diagonal of `kernel(x)`."""
