@@ -88,8 +88,15 @@ class Likelihood:
         return (traces.take(layout.free) - products @ alpha) / 2, whitened @ whitened.T / 2
 
 
+def likelihood_of(
+    problem: Problem, covariance: Covariance, tolerance: float, solvers: Sequence[type[Solver]] = SOLVERS
+) -> Likelihood:
+    own = problem.own_likelihood
+    return own(covariance) if own else Likelihood(problem, covariance, tolerance, solvers)
+
+
 def evaluate(
     kernel: Kernel, problem: Problem, tolerance: float = FINE, solvers: Sequence[type[Solver]] = SOLVERS
 ) -> Likelihood:
     """The likelihood of a kernel in scaled units, at the values that it has."""
-    return Likelihood(problem, covariance_of(kernel, problem.x), tolerance, solvers)
+    return likelihood_of(problem, covariance_of(kernel, problem.x), tolerance, solvers)

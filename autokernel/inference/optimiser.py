@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from autokernel.arrays import Floats
 from autokernel.inference.bounds import bounds
 from autokernel.inference.covariance import Covariance
-from autokernel.inference.likelihood import FINE, Likelihood, evaluate
+from autokernel.inference.likelihood import FINE, evaluate, likelihood_of
 from autokernel.inference.problem import Problem
 from autokernel.inference.solver import NotPositiveDefinite
 from autokernel.kernels import Kernel
@@ -82,7 +82,7 @@ def maximise(
             promised = -(gradient @ step) - step @ information @ step / 2
             del best  # On long series, two factorisations at once would double the memory.
             try:
-                best = Likelihood(problem, Covariance(layout, nodes, moved, problem.x), tolerance)
+                best = likelihood_of(problem, Covariance(layout, nodes, moved, problem.x), tolerance)
                 gained = nll - best.nll + (prior.penalty(here) - prior.penalty(moved[free]) if prior else 0.0)
             except NotPositiveDefinite:
                 best, gained = None, -1.0  # type: ignore[assignment]

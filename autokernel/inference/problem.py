@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,9 @@ class Problem:
 
     `has_mean` fits a constant mean. `chose_transform` counts the transform as a parameter.
     """
+
+    own_likelihood: Any = None
+    """Where the values are not Gaussian: a method from a `Covariance` to what stands for a `Likelihood`."""
 
     def __init__(
         self,

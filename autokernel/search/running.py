@@ -8,7 +8,7 @@ from autokernel.data import Dataset
 from autokernel.errors import InputError
 from autokernel.inference import FINE, Model
 from autokernel.inference.threads import one_thread
-from autokernel.search import long_series, long_tables
+from autokernel.search import classes, long_series, long_tables
 from autokernel.search.beam import Beam, OutOfTime, Progress
 from autokernel.search.candidates import Candidate
 from autokernel.search.evaluator import Evaluator
@@ -47,6 +47,8 @@ def search(
     with one_thread():
         space = outcome.space
         long, sample_plan = (long_series, SAMPLE) if space.inputs.is_series else (long_tables, TABLE)
+        if is_classes := bool(classes.classes_of(space)):
+            long, sample_plan = classes, classes.PLAN
         if long.is_long(space):
             sample = run(long.sample_of(space), sample_plan)
             _add_steps(outcome, sample, long_series.sample_name)
@@ -57,7 +59,7 @@ def search(
                 beam, _leaders(beam, 1), Heat(0 if outcome.stopped else 1, 1.0, FINE, is_judged=False)
             )
         else:
-            beam = run(space, plan_for(space))
+            beam = run(space, classes.PLAN if is_classes else plan_for(space))
             leaders = _leaders(beam, 1 if outcome.stopped else _RANKED)
             ranking = _ranking(beam, [*leaders, *beam.finalists.values()], SCORE_ONLY)
     beam.records |= {candidate.name: candidate for candidate in ranking}

@@ -64,11 +64,12 @@ class Screen:
         whitened = self.likelihood.whiten(products) if len(terms) else products
         whole = (whitened**2).sum(axis=1)
         left = np.maximum(whole - ((whitened @ self._explained.T) ** 2).sum(axis=1), 0.01 * whole)
-        return list(map(_hint, traces, (products @ alpha).tolist(), left.tolist()))
+        return list(map(hint_of, traces, (products @ alpha).tolist(), left.tolist()))
 
-    def fitted(self, term: Kernel) -> Floats:
-        """The posterior mean of one of the kernel's terms."""
-        return self._solver.pairs.apply(self.cells(term), self.likelihood.alpha)
+    def residuals(self, term: Kernel | None) -> Floats:
+        """Each row's residual over its noise, with the fit of `term`, one of the kernel's, put back."""
+        alpha, solver = self.likelihood.alpha, self._solver
+        return alpha + solver.pairs.apply(self.cells(term), alpha) / solver.noise if term else alpha
 
     def power(self, envelope: Sequence[Kernel], values: Floats, column: int, periods: Floats) -> Floats:
         """How strongly `values` repeat along `column` at each period, in rows that `envelope` calls alike."""
@@ -82,7 +83,7 @@ class Screen:
         return power.reshape(2, -1).sum(axis=0)
 
 
-def _hint(trace: float, misfit: float, information: float) -> Hint:
+def hint_of(trace: float, misfit: float, information: float) -> Hint:
     if not (misfit > trace > 0 and information > 0):
         return Hint(0.0, 0.0)
     ratio, variance = misfit / trace, information / misfit

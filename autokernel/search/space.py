@@ -11,6 +11,7 @@ from autokernel.data import Dataset
 from autokernel.data.transform import Transform
 from autokernel.errors import InputError
 from autokernel.inference import Inputs, Problem
+from autokernel.inference.classes import Classes
 from autokernel.inference.counts import working_rates
 from autokernel.inference.threads import one_thread
 from autokernel.inference.vecchia import DENSE_ROWS
@@ -85,6 +86,12 @@ class Space:
     def _of_table(cls, dataset: Dataset, options: SearchOptions) -> Space:
         labelled = [j for j, column in enumerate(dataset.columns) if column.categories is not None]
         inputs, values, error = Inputs(dataset.x, False, labelled), dataset.y, dataset.error
+        if dataset.value_categories is not None:
+            classes = Classes.of(dataset, inputs, options.mean == "constant")
+            names = frozenset(options.kernels or TABLE_KERNELS)
+            return cls(
+                {Transform.NONE: classes}, names, (), (1e-3, 1.0), False, (), (), options.seed, has_time=False
+            )
         if dataset.exposure is not None:
             values, error = working_rates(inputs.x, values, dataset.exposure)
             options = replace(options, transform="log")

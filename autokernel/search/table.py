@@ -9,8 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from autokernel.inference import Inputs, Problem
+from autokernel.inference.classes import Classes
 from autokernel.kernels import RW, SE, Base, Cat, Kernel, Lin, Matern12, Stationary, summands
 from autokernel.search.candidates import Candidate
+from autokernel.search.class_screening import ClassScreen
 from autokernel.search.moves.terms import decays
 from autokernel.search.products import radial
 from autokernel.search.rewriting import is_noise
@@ -100,7 +102,8 @@ class TableParent:
 
     @cached_property
     def screen(self) -> Screen:
-        return Screen(self.kernel, self.sample)
+        rows = self.sample
+        return ClassScreen(self.kernel, rows) if isinstance(rows, Classes) else Screen(self.kernel, rows)
 
     def others(self, *terms: Kernel) -> list[Kernel]:
         return [term for term in self.terms if all(term is not other for other in terms)]

@@ -201,9 +201,8 @@ def found_cycle(parent: TableParent, column: int, term: Kernel | None = None) ->
     if count < 20:
         return None
     periods = 2 / np.arange(2.5, min(count / 4, 25), 0.25)
-    values, envelope = screen.likelihood.alpha, []
+    values, envelope = screen.residuals(term), []
     if term:
-        values = values + screen.fitted(term) / screen.likelihood.solver.noise
         envelope = [rest] if columns_of(rest := narrowed(term, column)) else []
     period = float(periods[screen.power(envelope, values - values.mean(), column, periods).argmax()])
     return Per(input=column, sd=1.0, lengthscale=1.2, period=period)
