@@ -13,7 +13,7 @@ import numpy as np
 from scipy import fft, special
 
 from autokernel.arrays import Floats
-from autokernel.explain.part import Fit
+from autokernel.explain.fit import Fit
 from autokernel.explain.words import figure, percent
 
 LEVEL = 0.05
@@ -21,7 +21,7 @@ LEVEL = 0.05
 LEAST_ROWS = 20
 _REPLICATES = 999
 _SIMULATED_ROWS = 1000
-_MOST_CELLS = 1 << 21
+_MOST_CELLS = 1 << 18
 _TIME_BINS, _ERROR_BINS = 20, 24
 
 
@@ -120,8 +120,9 @@ def _correlation(fit: Fit, errors: Floats) -> Check:
 def _periodogram(fit: Fit, errors: Floats) -> Check:
     """The highest peak of the Lomb-Scargle periodogram, against Baluev's (2008) bound for pure noise."""
     n, times = len(errors), fit.times - fit.times[0]
-    fineness = 1 if fit.space.is_even else 8
-    cell = max(fit.axis.step / fineness, fit.span / _MOST_CELLS)
+    # Scattered times can show periods well below their spacing.
+    fineness, reach = (1, 1) if fit.grid else (6, 10)
+    cell = max((fit.grid or fit.axis.step) / fineness / reach, fit.span / max(_MOST_CELLS, 2 * n))
     places = np.rint(times / cell).astype(np.int64)
     size = fft.next_fast_len(int(places[-1] + 1) * (4 if places[-1] < 100_000 else 2), real=True)
     kept = np.arange(max(int(2 * size * cell / fit.span), 1), max(size // (2 * fineness), 3))
@@ -180,9 +181,7 @@ def _shape(errors: Floats, rng: np.random.Generator) -> Check:
         fault = (
             f"Large errors are too common: the largest is {figure(np.abs(errors).max())} standard deviations."
         )
-        cause = (
-            "One-off events are the likely cause, so surprises beyond the bands will happen more than stated."
-        )
+        cause = "One-off events are the likely cause, so expect the odd value far outside the bands."
     elif excess**2 / 4 > skew**2:
         fault = "The errors have fewer extremes than a bell curve has."
         cause = "Bounded or rounded values are the likely cause, so the outer bands may be too wide."

@@ -3,7 +3,8 @@
 import numpy as np
 
 from autokernel.arrays import Floats
-from autokernel.explain.part import Fit, Part
+from autokernel.explain.fit import Fit
+from autokernel.explain.part import Part
 from autokernel.explain.records import Curve
 
 MANY_ROWS = 1500
@@ -36,8 +37,8 @@ def plot_rows(fit: Fit, periods: list[float]) -> Floats:
 
 def part_curve(part: Part) -> Curve:
     fit = part.fit
-    if fit.dataset.n > MANY_ROWS and not part.is_noise:
-        return Curve(fit.times, part.values, part.sd(np.arange(fit.dataset.n)))
+    if fit.dataset.n > MANY_ROWS and part.group.kind not in ("noise", "regressor"):
+        return Curve(fit.times, part.values, np.interp(np.arange(fit.dataset.n), fit.probes, part.probed.sd))
     return part.at(plot_rows(fit, list(part.group.periods)))
 
 

@@ -1,22 +1,19 @@
 """Sentences for cycles."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
-from autokernel.data.times import UNIT_DAYS
-from autokernel.explain.folding import fold
+from autokernel.arrays import Floats
+from autokernel.explain.folding import fold, phase_name
 from autokernel.explain.grouping import calendar_name, degree, has, is_open, memory_of
 from autokernel.explain.part import Part
 from autokernel.explain.records import Account, Profile
 from autokernel.explain.voice import at
-from autokernel.explain.words import Z95, join, rounded_to
+from autokernel.explain.words import Z95, join
 from autokernel.kernels import RW, Cos, Per
 from autokernel.search import Alias
 
-_KEEPS_SHAPE = 0.6
-"""The average pass stands for them all if it keeps this share of their typical swing."""
 _MOST_NESTED = 12
 
 
@@ -33,89 +30,70 @@ def period_error(part: Part) -> float | None:
     return None
 
 
-def describe_cycle(part: Part, trend: Part | None, aliases: list[Alias]) -> Account:
+def describe_cycle(part: Part, baseline: Floats, has_trend: bool, aliases: list[Alias]) -> Account:
+    """`baseline` is the trend with its steps."""
     fit, (period, *longer) = part.fit, part.group.periods
     error = period_error(part)
-    account = _nested(part) if longer else _single(part, fold(part, period), trend, error)
+    account = _nested(part) if longer else _single(part, baseline, has_trend, error)
     account.headline = f"{account.headline} {part.presence()}".strip()
-    if error is not None:
-        low, high = (_length(part, period + side * Z95 * error, error) for side in (-1, 1))
-        if Z95 * error < period / 2:
-            account.details.append(f"The period has a 95% interval of {low} to {high}.")
-        else:
-            account.details.append("The data say little about the period.")
+    if error is not None and Z95 * error < period / 2:
+        low, high = (fit.duration(period + side * Z95 * error, error) for side in (-1, 1))
+        account.details.append(f"The period has a 95% interval of {low} to {high}.")
+    elif error is not None:
+        account.details.append("The data say little about the period.")
     if aliases:
-        others = join(
-            _length(part, alias.period, (error or 0) * (alias.period / period) ** 2) for alias in aliases
-        )
+        others = join(fit.duration(a.period, (error or 0) * (a.period / period) ** 2) for a in aliases)
         periods = f"periods of {others} fit" if len(aliases) > 1 else f"a period of {others} fits"
         account.headline += f" Because of when the data were taken, {periods} nearly as well."
     account.details += part.dating()
-    if fit.span < 3 * period:
+    if fit.span < 2.9 * period:
         account.details.append("The data hold fewer than three passes, so the shape is uncertain.")
     return account
 
 
-def _length(part: Part, period: float, error: float | None) -> str:
-    """A period with as many digits as its error supports."""
-    axis = part.fit.axis
-    text = axis.format_duration(abs(period))
-    if not error:
-        return text
-    unit = text.split(" ", 1)[1].removesuffix("s")
-    length = UNIT_DAYS[unit] / UNIT_DAYS[axis.unit] if axis.unit else 1.0
-    number = rounded_to(period / length, min(max(error, period * 1e-7), period / 10) / length)
-    return f"{number} {unit}{'s' * (number != '1')}"
-
-
-def _single(part: Part, profile: Profile, trend: Part | None, error: float | None) -> Account:
-    fit, voice, (times, mean, sds) = part.fit, part.fit.voice, profile.curve
+def _single(part: Part, baseline: Floats, has_trend: bool, error: float | None) -> Account:
+    fit, profile = part.fit, fold(part, part.group.periods[0])
+    times, mean, sds = profile.curve
     calendar, sd = calendar_name(fit.dataset, profile.period), float(np.median(sds))
-    tops, bottoms = np.nanmax(profile.passes, axis=1), np.nanmin(profile.passes, axis=1)
-    keeps_shape = np.nanmax(mean) - np.nanmin(mean) >= _KEEPS_SHAPE * np.median(tops - bottoms)
     has_names = fit.axis.is_dates or (fit.axis.is_years and calendar == "year")
-    base = "the trend" if trend and trend.group.kind == "trend" else "the usual level"
-    cycle = f"A {part.group.name}" if calendar else f"A cycle of about {_length(part, profile.period, error)}"
-    details = []
-    if calendar and has_names and keeps_shape:
+    base = "the trend" if has_trend else "the usual level"
+    length = fit.duration(profile.period, error) if error else fit.axis.format_duration(profile.period)
+    cycle, details = f"A {part.group.name}" if calendar else f"A cycle of about {length}", []
+    if calendar and has_names and profile.keeps_shape:
         top, bottom = float(np.nanmax(mean)), float(np.nanmin(mean))
         peak, trough = (
-            at(fit.axis.phase_label(times[place], fit.axis.calendar_periods()[calendar]))
-            for place in (np.nanargmax(mean), np.nanargmin(mean))
+            phase_name(fit, times[place], calendar) for place in (np.nanargmax(mean), np.nanargmin(mean))
         )
         headline = (
             f"{cycle} peaks {peak}, about {_offset(part, top, sd)} {base}, "
             f"and is lowest {trough}, {_offset(part, bottom, sd)} it."
         )
     else:
-        top, bottom = float(np.median(tops)), float(np.median(bottoms))
-        headline = f"{cycle} typically swings from {_offset(part, bottom, sd)} {base} to {_offset(part, top, sd)} it."
-        if keeps_shape or not calendar:
+        top, bottom = (float(np.median(end(profile.passes, axis=1))) for end in (np.nanmax, np.nanmin))
+        swing = f"from {_offset(part, bottom, sd)} {base} to {_offset(part, top, sd)} it"
+        headline = f"{cycle} typically swings {swing}."
+        if profile.period > 2 * fit.axis.step:
             latest = profile.starts[-1] + times[np.nanargmax(profile.passes[-1])] - times[0]
-            is_named = profile.period > 2 * fit.axis.step
-            details += [f"Its last whole pass peaks {at(fit.axis.format_time(latest))}."] * is_named
-    growth = _growth(part, profile, trend)
-    headline = f"{headline} {growth}".strip()
-    if any(math.isfinite(memory_of(term)) or has(term, RW) for term in part.terms):
+            details.append(f"Its last whole pass peaks {at(fit.axis.format_time(latest))}.")
+    headline = f"{headline} {_growth(part, profile, baseline)}".strip()
+    if not profile.keeps_shape:
+        details.append("Its timing and size vary a good deal over time.")
+    elif any(math.isfinite(memory_of(term)) or has(term, RW) for term in part.terms):
         moved = np.nanstd(profile.passes - mean) / max(float(np.nanstd(profile.passes)), 1e-300)
-        manner = "only a little" if moved < 0.25 else "noticeably" if keeps_shape else "a great deal"
-        details.append(f"Its shape changes {manner} over time.")
+        details.append(f"Its shape changes {'only a little' if moved < 0.25 else 'noticeably'} over time.")
     elif not part.group.edges and not any(map(degree, part.terms)):
         details.append("It repeats with the same shape each time.")
-    details += _switches(part)
-    return Account(headline, _outlook(part), details, (top - bottom) / 2, profile)
+    return Account(headline, _outlook(part), details + part.switches(), (top - bottom) / 2, profile)
 
 
 def _offset(part: Part, value: float, sd: float) -> str:
     return f"{part.fit.voice.size(value, min(sd, abs(value) / 10))} {'above' if value > 0 else 'below'}"
 
 
-def _growth(part: Part, profile: Profile, trend: Part | None) -> str:
+def _growth(part: Part, profile: Profile, baseline: Floats) -> str:
     """How the swing, in the user's units, differs between the first passes and the last."""
     fit, count = part.fit, max(len(profile.starts) // 10, 1)
-    levels = np.zeros(len(profile.starts))
-    if trend:
-        levels = np.interp(profile.starts + profile.period / 2, fit.times, trend.values)
+    levels = np.interp(profile.starts + profile.period / 2, fit.times, baseline)
     restored = fit.model.transform.inverse(profile.passes + levels[:, None])
     swings = np.nanmax(restored, axis=1) - np.nanmin(restored, axis=1)
     first, last = float(swings[:count].mean()), float(swings[-count:].mean())
@@ -131,26 +109,17 @@ def _growth(part: Part, profile: Profile, trend: Part | None) -> str:
     )
 
 
-def _switches(part: Part) -> list[str]:
-    """Edges at which one form of the cycle gives way to another."""
-    said = []
-    for before, after in pairwise(part.spells):
-        if before.is_active and after.is_active and after.start:
-            old, new = (part.fit.voice.either_way(np.ptp(part.values[s.rows]) / 2) for s in (before, after))
-            sizes = f": it reaches {old} either way before, and {new} after" * (old != new)
-            said.append(f"Its pattern changes {part.fit.when(after.start)}{sizes}.")
-    return said
-
-
 def _nested(part: Part) -> Account:
     """A product of cycles: the shortest one's shape depends on where the others stand."""
     fit, periods = part.fit, part.group.periods
     cycle, through = part.group.name.split(" through ")
     amplitude = float(np.ptp(part.values)) / 2
     typical = fit.voice.either_way(float(part.values[part.active_rows].std()))
-    headline = f"The shape of a {cycle} varies through {through}, which typically moves values by {typical}."
+    headline = (
+        f"The {cycle} takes different shapes through {through}, which typically moves values by {typical}."
+    )
     profile = fold(part, periods[-1]) if periods[-1] < _MOST_NESTED * periods[0] else None
-    return Account(headline, _outlook(part), _switches(part), amplitude, profile)
+    return Account(headline, _outlook(part), part.switches(), amplitude, profile)
 
 
 def _outlook(part: Part) -> str:
@@ -159,8 +128,8 @@ def _outlook(part: Part) -> str:
         return "The cycle has stopped, and does not come back."
     memories = [memory_of(term) for term in live]
     said = "The cycle goes on repeating."
-    if math.isfinite(min(memories)) and min(memories) < 3 * part.fit.span:
-        memory = part.fit.axis.format_duration(float(f"{min(memories):.2g}"))
+    if math.isfinite(min(memories)) and min(memories) < part.fit.span:
+        memory = part.fit.duration(min(memories))
         rest = "settles to its usual shape" if math.isinf(max(memories)) else "becomes less predictable"
         said = f"The cycle goes on from its recent shape, and {rest} over about {memory}."
     return said + " Its size keeps changing as it has been." * any(map(degree, live))

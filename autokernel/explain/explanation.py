@@ -9,17 +9,19 @@ import pandas as pd
 from autokernel.arrays import Floats
 from autokernel.data import Dataset, safe_cell
 from autokernel.explain.cycles import describe_cycle, period_error
-from autokernel.explain.effects import describe_effect, is_dated
-from autokernel.explain.grouping import group_terms
-from autokernel.explain.part import Fit, Part
+from autokernel.explain.effects import dated_finding, dated_lines, describe_effect, line_evidence
+from autokernel.explain.fit import Fit
+from autokernel.explain.part import Part
 from autokernel.explain.records import Account, Component
+from autokernel.explain.responses import Line, is_dated, parts_of
 from autokernel.explain.trends import describe_level, describe_step, describe_trend
 from autokernel.explain.variation import describe_noise, describe_outliers, describe_variation
 from autokernel.explain.words import join, share_of
+from autokernel.forecast import unlearned_effects
 from autokernel.inference import Model
 from autokernel.inference.threads import one_thread
 from autokernel.kernels import sum_of
-from autokernel.search import Alias, Space, aliases, evidence
+from autokernel.search import Alias, Evidence, Space, aliases, evidence
 
 _MOST_FINDINGS = 6
 _LEAST_FINDINGS = 3
@@ -34,36 +36,45 @@ class Explanation:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """The level first, then whichever explains most of what is left, then events, outliers and noise."""
-        parts = [Part(self.fit, group) for group in group_terms(self.fit.dataset, self.fit.model)]
-        ordered = [part for part in parts if part.group.has_level]
-        waiting = [part for part in parts if not part.group.has_level and not part.is_noise]
+        """The level first, then the rest by size, then events, outliers and noise."""
+
+        def place(part: Part) -> tuple[bool, bool, bool, bool, float]:
+            is_last = part.group.kind == "noise"
+            return (
+                not part.group.has_level,
+                is_last,
+                part.is_noise,
+                is_dated(part),
+                -self._variance(part.values),
+            )
+
         with one_thread():
-            left = self.fit.values - sum(part.values for part in ordered)
-            while waiting:
-                ordered.append(
-                    waiting.pop(int(np.argmin([self._variance(left - p.values) for p in waiting])))
-                )
-                left = left - ordered[-1].values
-        ordered.sort(key=is_dated)
-        return ordered + sorted((p for p in parts if p.is_noise), key=lambda p: p.group.kind == "noise")
+            return sorted(parts_of(self.fit), key=place)
 
     def _variance(self, values: Floats) -> float:
         return float(np.var(values / self.fit.model.problem.spread))
 
     @cached_property
     def shares(self) -> list[float]:
-        """How much of the values' variance each part takes away, after those before it."""
-        left, shares = self.fit.values, []
-        for part in self.parts:
-            before, left = self._variance(left), left - part.values
-            shares.append(0.0 if self.is_constant else max(before - self._variance(left), 0.0))
-        return [share / max(sum(shares), 1.0) for share in shares]
+        """The parts that are not noise share what they explain, each by its own variance. Noise has the rest.
 
-    @property
+        Taking parts off one by one would credit a step with the whole of a trend that it happens to offset.
+        """
+        sizes = np.array([self._variance(part.values) for part in self.parts])
+        is_noise = np.array([part.is_noise for part in self.parts])
+        shares = np.zeros(len(sizes))
+        for side, whole in ((~is_noise, self.explained), (is_noise, 1 - self.explained)):
+            if sizes[side].sum() > 1e-20 and not self.is_constant:
+                shares[side] = whole * sizes[side] / sizes[side].sum()
+        if self.fit.dataset.error is not None:  # The error bars take their own part of what is left.
+            shares[is_noise] = np.minimum(shares, sizes)[is_noise]
+        return shares.tolist()
+
+    @cached_property
     def explained(self) -> float:
         """The share of the variance that is neither noise nor outliers."""
-        return sum(share for part, share in zip(self.parts, self.shares, strict=True) if not part.is_noise)
+        left = self.fit.values - sum(part.values for part in self.parts if not part.is_noise)
+        return min(max(1 - self._variance(left), 0.0), 1.0)
 
     @cached_property
     def _aliases(self) -> dict[float, list[Alias]]:
@@ -80,21 +91,28 @@ class Explanation:
     def _account(self, part: Part) -> Account:
         group = part.group
         if group.has_level:
-            steps = [p.group.name.split()[0] for p in self.parts[1:] if p.group.kind == "level"]
-            aside = f"apart from the {steps[0] if len(steps) == 1 else 'steps'}, " if steps else ""
-            is_flat = group.kind == "level" or self.is_constant
-            return describe_level(part, aside) if is_flat else describe_trend(part, aside)
+            steps = [other.group.name.split()[0] for other in self.parts[1:] if other.group.kind == "level"]
+            aside = "" if not steps else f"the {steps[0]}" if len(steps) == 1 else "the changes of level"
+            if group.kind == "level" or self.is_constant:
+                return describe_level(part, self._baseline, aside)
+            return describe_trend(part, aside)
+        if group.kind == "level":
+            return describe_step(part, self._baseline)
         if group.kind == "periodic":
-            trend = self.parts[0] if self.parts[0].group.has_level else None
-            return describe_cycle(part, trend, self._aliases_of(part))
+            has_trend = self.parts[0].group.kind == "trend"
+            return describe_cycle(part, self._baseline, has_trend, self._aliases_of(part))
         describers = {
-            "level": describe_step,
             "smooth": describe_variation,
             "regressor": describe_effect,
             "outliers": describe_outliers,
             "noise": describe_noise,
         }
         return describers[group.kind](part)
+
+    @cached_property
+    def _baseline(self) -> Floats:
+        slow = (part.values for part in self.parts if part.group.kind in ("level", "trend"))
+        return sum(slow, np.zeros(self.fit.dataset.n))
 
     @cached_property
     def components(self) -> list[Component]:
@@ -105,7 +123,10 @@ class Explanation:
 
     def _component(self, part: Part, account: Account, share: float) -> Component:
         fit, group = self.fit, part.group
-        found = evidence(fit.model, fit.space, group.terms) if group.terms else None
+        if isinstance(part, Line) and is_dated(part):
+            found: Evidence | None = line_evidence(part)
+        else:
+            found = evidence(fit.model, fit.space, group.terms) if group.terms else None
         return Component(
             name=group.name,
             kind=group.kind,
@@ -118,8 +139,8 @@ class Explanation:
             period_se=period_error(part) if group.periods else None,
             aliases=tuple(self._aliases_of(part)),
             amplitude=None if account.amplitude is None else float(account.amplitude),
-            changes=tuple(edge.time for edge in group.edges),
-            change_intervals=tuple(fit.date_intervals.get(edge.time) for edge in group.edges),
+            changes=tuple(map(fit.start_of, group.edges)),
+            change_intervals=tuple(map(fit.interval_of, group.edges)),
             evidence=None if found is None else found.bic,
             net_evidence=None if found is None else found.after_price,
             variance_explained=share,
@@ -130,34 +151,36 @@ class Explanation:
         """The headlines that matter most. Trends, changes and cycles come before what has no pattern."""
         if self.is_constant:
             return [self.components[0].headline]
-
-        def weight(component: Component) -> tuple[bool, float]:
-            is_news = component.kind not in ("smooth", "noise") or bool(component.changes)
-            return is_news and component.support != "none", component.variance_explained
-
-        first, *rest = self.components
-        kept = sorted(rest, key=weight, reverse=True)[: _MOST_FINDINGS - 1]
-        found = [_hedged(component) for component in self.components if component in (first, *kept)]
+        texts = {c.name: _hedged(c) for c in self.components}
+        weights = {c.name: (_is_news(c), c.variance_explained) for c in self.components}
+        if len(dated := dated_lines(self.parts)) > 2:
+            name, *others = (line.group.name for line in dated)
+            texts[name] = dated_finding(dated)
+            weights[name] = True, sum(weights[each][1] for each in (name, *others))
+            texts = {name: text for name, text in texts.items() if name not in others}
+        first, *rest = texts
+        kept = [first, *sorted(rest, key=weights.__getitem__, reverse=True)[: _MOST_FINDINGS - 1]]
+        found = [text for name, text in texts.items() if name in kept]
         lacking = {
             "The model has no cycle.": not any(c.kind == "periodic" for c in self.components),
             "The model has no step or other dated change.": not any(c.changes for c in self.components),
         }
-        spare = max(_LEAST_FINDINGS - len(found), 0)
-        return found + [text for text, is_true in lacking.items() if is_true][:spare]
+        return (
+            found
+            + [text for text, is_true in lacking.items() if is_true][: max(_LEAST_FINDINGS - len(found), 0)]
+        )
 
     @cached_property
     def notes(self) -> list[str]:
         """How the parts combine, and what could not be learned."""
-        dataset, notes = self.fit.dataset, []
+        notes = []
         if self.fit.voice.is_log:
             notes.append(
-                "The model is of the logarithm of the values, so the parts multiply and sizes are percentages."
+                "The model is on the log scale, so the parts multiply and their sizes are percentages."
             )
-        if idle := [
-            c.name for c, x in zip(dataset.columns[1:], dataset.x.T[1:], strict=True) if not np.ptp(x)
-        ]:
+        if idle := unlearned_effects(self.fit.dataset):
             notes.append(
-                f"No effect can be learned for {join(idle)}, for want of any variation in the history, "
+                f"The effect of {join(idle)} cannot be learned from a history in which it never varies, "
                 "so it is taken as zero."
             )
         return notes
@@ -207,7 +230,7 @@ class Explanation:
         return pd.DataFrame(columns)
 
     def components_csv(self, x: Floats | None = None) -> str:
-        """The data's rows, then the rows `x`. `fit` is the sum of the means, or its exponential under the log."""
+        """The data's rows, then the rows `x`. `fit` is the sum of the means, with the transform undone."""
         dataset, axis = self.fit.dataset, self.fit.axis
         rows = dataset.x if x is None else np.concatenate([dataset.x, x])
         frame = self.decompose(rows)
@@ -216,6 +239,11 @@ class Explanation:
         frame.insert(1, "y", pd.Series(dataset.y))
         frame.insert(2, "fit", self.fit.model.transform.inverse(total))
         return frame.rename(columns=safe_cell).to_csv(index=False, lineterminator="\n")
+
+
+def _is_news(component: Component) -> bool:
+    is_pattern = component.kind not in ("smooth", "noise") or bool(component.changes)
+    return is_pattern and component.support != "none"
 
 
 def _hedged(component: Component) -> str:

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from autokernel.arrays import Floats, Ints
+from autokernel.explain.fit import Fit
 from autokernel.explain.grouping import calendar_name
-from autokernel.explain.part import Fit, Part
+from autokernel.explain.part import Part
 from autokernel.explain.records import Curve, Profile
+from autokernel.explain.voice import at
 
 _MOST_PHASES = 366
 _FREE_PHASES = 64
@@ -17,15 +19,18 @@ _FREE_PASSES = 16
 
 def fold(part: Part, period: float) -> Profile:
     """From the rows where they trace each pass. Otherwise from the posterior between them."""
-    return _from_rows(part, period) or _from_grid(part, period)
-
-
-def _from_rows(part: Part, period: float) -> Profile | None:
-    fit, rows = part.fit, part.active_rows
-    per_pass = period / fit.axis.step
-    if not fit.space.is_even or (per_pass < 20 and abs(per_pass - round(per_pass)) > 0.02):
-        return None
+    per_pass = period / part.fit.grid if part.fit.grid else 0.0
+    # Rows that fall on the same few phases in every pass say nothing of the phases between.
+    is_locked = per_pass > 1.5 and abs(per_pass - round(per_pass)) <= 0.02
     count = min(round(per_pass), _MOST_PHASES)
+    from_rows = _from_rows(part, period, count) if is_locked or count >= 20 else None
+    return from_rows or _from_grid(
+        part, period, count if is_locked and count < _FREE_PHASES else _FREE_PHASES
+    )
+
+
+def _from_rows(part: Part, period: float, count: int) -> Profile | None:
+    fit, rows = part.fit, part.active_rows
     cells = np.rint((fit.times[rows] - fit.times[0]) * (count / period)).astype(np.int64)
     numbers, which = np.unique(cells // count, return_inverse=True)
     if len(numbers) * count > 10 * len(rows):
@@ -34,7 +39,7 @@ def _from_rows(part: Part, period: float) -> Profile | None:
     passes = _means(which * count + phases, part.values[rows], len(numbers) * count).reshape(-1, count)
     seen = np.isfinite(passes)
     is_whole = seen.sum(axis=1) >= 0.9 * seen.any(axis=0).sum()
-    if not is_whole.any():
+    if is_whole.mean() < 0.25:
         return None
     starts = fit.times[0] + numbers[is_whole] * period
     # Part passes would bend the average of a cycle that grows, so they fill only what whole ones miss.
@@ -51,17 +56,26 @@ def _means(cells: Ints, values: Floats, count: int) -> Floats:
     return np.bincount(cells, values, count) / np.where(sizes, sizes, math.nan)
 
 
-def _from_grid(part: Part, period: float) -> Profile:
+def _from_grid(part: Part, period: float, count: int) -> Profile:
     fit = part.fit
     numbers = np.unique((fit.times[part.active_rows] - fit.times[0]) // period)
     within = numbers[(numbers + 1) * period <= fit.span + fit.axis.step]
     numbers = within if len(within) else numbers
     numbers = numbers[np.unique(np.linspace(0, len(numbers) - 1, _FREE_PASSES).round().astype(int))]
-    starts, offsets = fit.times[0] + numbers * period, np.arange(_FREE_PHASES) * (period / _FREE_PHASES)
+    starts, offsets = fit.times[0] + numbers * period, np.arange(count) * (period / count)
     _, means, sds = part.at(fit.rows_at((starts[:, None] + offsets).ravel()))
     passes = means.reshape(len(starts), -1)
     curve = Curve(fit.times[0] + offsets, passes.mean(axis=0), np.median(sds.reshape(passes.shape), axis=0))
     return Profile(period, curve, passes, starts)
+
+
+def phase_name(fit: Fit, time: float, calendar: str) -> str:
+    """Gives "in July", "on Monday" or "at 08:00". A quarter's row stands for three months."""
+    period = fit.axis.calendar_periods()[calendar]
+    if calendar == "year" and round(period / fit.axis.step) == 4:
+        quarter = fit.axis.period_labels(fit.axis.times_at(time), "quarter")[0][-1]
+        return f"in the {('first', 'second', 'third', 'fourth')[int(quarter) - 1]} quarter"
+    return at(fit.axis.phase_label(time, period))
 
 
 def phase_marks(fit: Fit, period: float) -> tuple[float, list[float], list[str], str]:
@@ -88,7 +102,7 @@ def phase_marks(fit: Fit, period: float) -> tuple[float, list[float], list[str],
         return (
             first - into_day - stamp.weekday(),
             places,
-            "Mon Tue Wed Thu Fri Sat Sun".split(),
+            ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
             "Day of the week",
         )
     into_year = (stamp.month - 1) / 12 * period if axis.anchor else stamp.dayofyear - 1 + into_day

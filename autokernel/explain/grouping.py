@@ -48,14 +48,25 @@ def inputs_of(term: Term) -> tuple[int, ...]:
     return tuple(sorted({node.input for node in nodes if not isinstance(node, C)} - {0}))
 
 
+def is_static(term: Term) -> bool:
+    """Whether the term is the same at all times."""
+    return not term.gates and all(factor.input or isinstance(factor, C) for factor in term.factors)
+
+
+def line_of(term: Term) -> Lin | None:
+    """The term's one factor, if it is just a line in a regressor."""
+    line, *others = term.factors
+    return line if isinstance(line, Lin) and line.input and not others and not term.gates else None
+
+
 def memory_of(term: Term) -> float:
     """The shortest time over which the term forgets its past."""
     fading = [f for f in term.factors if isinstance(f, Stationary) and not isinstance(f, Per | Cos)]
     return min((factor["lengthscale"] for factor in fading if not factor.input), default=math.inf)
 
 
-def has(term: Term, kind: type) -> bool:
-    return any(isinstance(factor, kind) for factor in term.factors)
+def has(term: Term, *kinds: type) -> bool:
+    return any(isinstance(factor, kinds) for factor in term.factors)
 
 
 def is_open(term: Term, time: float) -> bool:
@@ -79,7 +90,7 @@ def group_terms(dataset: Dataset, model: Model) -> list[Group]:
     first, last = dataset.x[[0, -1], 0]
     keyed: dict[tuple[Kind, Hashable], list[int]] = {("trend", None): []}
     for number, term in enumerate(model.terms):
-        keyed.setdefault(_key(term, number, first, last), []).append(number)
+        keyed.setdefault(_key(term, dataset), []).append(number)
     trend = keyed["trend", None]
     for key in [key for key in keyed if key[0] == "level"]:
         # A jump that the trend's own terms take part in has no size of its own.
@@ -106,7 +117,13 @@ def _is_flat(term: Term) -> bool:
     return all(isinstance(factor, C) for factor in term.factors)
 
 
-def _key(term: Term, number: int, first: float, last: float) -> tuple[Kind, Hashable]:
+def _is_short(term: Term, dataset: Dataset) -> bool:
+    assert dataset.axis
+    return memory_of(term) < max(3 * dataset.axis.step, (dataset.x[-1, 0] - dataset.x[0, 0]) / 50)
+
+
+def _key(term: Term, dataset: Dataset) -> tuple[Kind, Hashable]:
+    first, last = dataset.x[[0, -1], 0]
     if term.is_noise:
         return "outliers" if has(term, Outliers) else "noise", None
     if inputs := inputs_of(term):
@@ -116,7 +133,7 @@ def _key(term: Term, number: int, first: float, last: float) -> tuple[Kind, Hash
     if _is_flat(term) and (edges := _edges([term], first, last)):
         return "level", edges
     if memory_of(term) < _SLOW * (last - first):
-        return "smooth", number
+        return "smooth", _is_short(term, dataset)
     return "trend", None
 
 
@@ -144,8 +161,7 @@ def _name(
         start = axis.format_time(times[np.searchsorted(times, edges[0].time)])
         return f"step {at(start)}" if len(edges) == 1 else f"shift from {start}"
     if kind == "smooth":
-        is_short = memory_of(terms[0]) < max(3 * axis.step, (axis.x[-1] - axis.x[0]) / 50)
-        return "short-term variation" if is_short else "medium-term variation"
+        return "short-term variation" if _is_short(terms[0], dataset) else "medium-term variation"
     if kind == "periodic":
         name, *others = (calendar_name(dataset, period) for period in periods)
         cycle = f"{_CALENDAR[name]} cycle" if name else f"cycle of {axis.format_duration(periods[0])}"

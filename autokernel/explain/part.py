@@ -1,4 +1,4 @@
-"""The posterior of one group of terms, with the words for its dates."""
+"""The posterior of one group of terms, and the stretches of time in which it applies."""
 
 from functools import cached_property
 from itertools import pairwise
@@ -7,61 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from autokernel.arrays import Floats, Ints
-from autokernel.data import Dataset
+from autokernel.explain.fit import Fit
 from autokernel.explain.grouping import Edge, Group, is_open
 from autokernel.explain.records import Curve
-from autokernel.explain.voice import Voice, at
+from autokernel.explain.voice import at
 from autokernel.explain.words import join
-from autokernel.inference import Model
-from autokernel.search import Space, date_intervals
-
-_PROBES = 300
-
-
-class Fit:
-    """A model with the series that it was fitted to."""
-
-    def __init__(self, dataset: Dataset, model: Model, space: Space) -> None:
-        assert dataset.axis
-        self.dataset, self.model, self.space, self.axis = dataset, model, space, dataset.axis
-        self.times: Floats = np.ascontiguousarray(dataset.x[:, 0])
-        self.span = float(self.times[-1] - self.times[0])
-        self.values = model.transform.forward(dataset.y)
-        self.voice = Voice(dataset, model)
-
-    @cached_property
-    def date_intervals(self) -> dict[float, tuple[float, float]]:
-        return date_intervals(self.model)
-
-    @cached_property
-    def probes(self) -> Ints:
-        """Rows spread over the data, few enough to give each a standard deviation."""
-        return np.unique(np.linspace(0, self.dataset.n - 1, _PROBES).round().astype(np.int64))
-
-    def rows_at(self, times: Floats) -> Floats:
-        """Rows of x for a part that depends on time alone."""
-        x = np.tile(self.dataset.x[-1], (len(times), 1))
-        x[:, 0] = times
-        return x
-
-    def row_after(self, time: float) -> int:
-        return min(int(np.searchsorted(self.times, time, "right")), self.dataset.n - 1)
-
-    def date(self, row: int, uncertainty: float = 0.0) -> str:
-        return self.axis.format_time(float(self.times[row]), uncertainty)
-
-    def is_gradual(self, edge: Edge) -> bool:
-        return edge.ramp > 2 * self.axis.step
-
-    def edge_date(self, edge: Edge, is_end: bool = False) -> str:
-        """The first row after an edge, or the last one before it."""
-        if self.is_gradual(edge):
-            return f"about {self.axis.format_time(edge.time, edge.ramp / 4)}"
-        return self.date(self.row_after(edge.time) - is_end)
-
-    def when(self, edge: Edge) -> str:
-        date = self.edge_date(edge)
-        return date.replace("about", "around") if self.is_gradual(edge) else at(date)
 
 
 class Spell(NamedTuple):
@@ -78,27 +28,34 @@ class Part:
         self.fit, self.group = fit, group
         self.terms = [fit.model.terms[number] for number in group.terms]
         self.is_noise = group.kind in ("noise", "outliers")
+        self.borrowed: list[Part] = []
+        """Parts whose `offset` counts towards this one."""
+        self.offset = 0.0
+        """What the part hands over to the level."""
 
     @cached_property
     def values(self) -> Floats:
         """The posterior mean at each row."""
         model = self.fit.model
-        return model.parts[list(self.group.terms)].sum(axis=0) + self.group.has_level * model.mean
+        constant = (
+            self.group.has_level * model.mean + sum(part.offset for part in self.borrowed) - self.offset
+        )
+        return sum((model.parts[number] for number in self.group.terms), np.full(model.problem.n, constant))
 
     def at(self, x: Floats) -> Curve:
         """The posterior at any rows. Noise is that of a new observation, so its mean is zero."""
-        mean, variance = self.fit.model.predict(
-            x, self.group.terms, level=self.group.has_level, noise=self.is_noise
-        )
+        terms = [number for part in (self, *self.borrowed) for number in part.group.terms]
+        rows = self.fit.rows_at(x[:, 0]) if self.borrowed else x
+        mean, variance = self.fit.model.predict(rows, terms, level=self.group.has_level, noise=self.is_noise)
         return Curve(x[:, 0], mean, np.sqrt(variance))
 
     @cached_property
     def probed(self) -> Curve:
         return self.at(self.fit.dataset.x[self.fit.probes])
 
-    def sd(self, rows: int | Ints) -> Floats:
-        """The standard deviation at some rows, interpolated between probes."""
-        return np.interp(rows, self.fit.probes, self.probed.sd)
+    def sd(self, row: int) -> float:
+        """The standard deviation at a row, interpolated between probes."""
+        return float(np.interp(row, self.fit.probes, self.probed.sd))
 
     @cached_property
     def spells(self) -> list[Spell]:
@@ -126,6 +83,7 @@ class Part:
         end = self.fit.edge_date(spell.end, is_end=True)
         if start == f"from {end}":
             return at(end.removeprefix("about "))
+        end = end.removeprefix("about ") if "about" in start else end
         return f"{start} to {end}" if start else f"up to {end}"
 
     def presence(self) -> str:
@@ -146,18 +104,33 @@ class Part:
                 merged.append(spell)
         return merged
 
+    def switches(self) -> list[str]:
+        """Edges at which one form of the part gives way to another."""
+        said = []
+        for before, after in pairwise(self.spells):
+            if before.is_active and after.is_active and after.start:
+                old, new = (self.fit.voice.size(np.ptp(self.values[spell.rows])) for spell in (before, after))
+                sizes = f": its range from low to high goes from {old} to {new}" * (old != new)
+                said.append(f"The pattern changes {self.fit.when(after.start)}{sizes}.")
+        return said
+
     def dating(self) -> list[str]:
         """How sure each date is, and how long a gradual change takes."""
-        fit, said = self.fit, []
-        for edge in self.group.edges:
-            facts = []
-            if fit.is_gradual(edge):
-                facts.append(f"takes about {fit.axis.format_duration(float(f'{edge.ramp:.2g}'))}")
-            if interval := fit.date_intervals.get(edge.time):
-                early, late = fit.date(fit.row_after(interval[0])), fit.axis.format_time(interval[1])
-                between = f"could date from {early} to {late} (95% interval)"
-                facts.append("is dated to the exact row" if early == late else between)
-            if facts:
-                which = "" if len(self.group.edges) == 1 else f" {fit.when(edge)}"
-                said.append(f"The change{which} {join(facts)}.")
+        fit, edges, said = self.fit, self.group.edges, []
+        ramps = {fit.duration(edge.ramp) for edge in edges if fit.is_gradual(edge)}
+        if len(ramps) == 1 and all(map(fit.is_gradual, edges)):
+            said.append(f"{'Each' if len(edges) > 1 else 'The'} change takes about {ramps.pop()}.")
+        else:
+            gradual = filter(fit.is_gradual, edges)
+            said += [
+                f"The change {fit.when(edge)} takes about {fit.duration(edge.ramp)}." for edge in gradual
+            ]
+        spans = [tuple(map(fit.axis.format_time, ends)) for ends in map(fit.interval_of, edges) if ends]
+        dates = "dates" if len(edges) > 1 else "date"
+        if len(spans) == len(edges) > 0 and all(early == late for early, late in spans):
+            said.append(f"No neighbouring {dates} fit{'s' * (len(edges) == 1)} nearly as well.")
+        elif spans:
+            ranges = join(early if early == late else f"{early} to {late}" for early, late in spans)
+            opening = "dates have 95% intervals" if len(spans) > 1 else "date has a 95% interval"
+            said.append(f"The {opening} of {ranges}.")
         return said

@@ -9,7 +9,7 @@ import pandas as pd
 
 from autokernel.arrays import Floats
 from autokernel.data import MIN_ROWS, Dataset
-from autokernel.explain.part import Fit
+from autokernel.explain.fit import Fit
 from autokernel.explain.words import figure, percent, rounded_to
 from autokernel.forecast import Backtest, Ensemble, backtest, forecast_frame
 from autokernel.search import Outcome, SearchOptions, fit_kernel, search
@@ -49,6 +49,8 @@ class Prospect:
         precision = max((values["hi-80"] - values["lo-80"]) / 10, abs(values["yhat"]) * 1e-12)
         precision = min(precision, abs(values["yhat"]) / 10) if values["lo-95"] > 0 else precision
         time = self.fit.axis.format_time(float(self.x[row, 0]))
+        if not self.fit.space.is_even and not self.fit.axis.is_dates and not self.fit.axis.is_years:
+            time = f"{time.rpartition(' ')[0]} {self.x[row, 0]:.8g}"  # A fast cycle needs the exact time.
         return {"ds": time} | {name: rounded_to(value, precision) for name, value in values.items()}
 
     @property
@@ -65,7 +67,7 @@ class Prospect:
         count, notes = len(self.ensemble.members), []
         if count > 1:
             notes.append(
-                f"The forecast averages {count} plausible models, because one alone would be too sure of itself. "
+                f"The forecast averages {count} models, because one alone would be too sure of itself. "
                 "So it can differ from the sum of the parts above."
             )
         if self.ensemble.has_floor:
@@ -97,10 +99,11 @@ class Trial:
             standing = f"{percent(1 - ours / theirs)} less than {self.naive} ({amount(theirs)})"
         else:
             standing = f"which is worse than {self.naive} ({amount(theirs)})"
+        count = len(self.result.forecasts)
         test = "an in-sample backtest" if self.is_in_sample else "a backtest"
         return (
             f"In {test}, forecasts were off by {amount(ours)} on average, {standing}. "
-            f"The 95% band held {percent(scores['coverage-95'])} of the {len(self.result.forecasts):,} values."
+            f"The 95% band held {round(scores['coverage-95'] * count):,} of the {count:,} values."
         )
 
 
@@ -121,10 +124,10 @@ def quick_trial(fit: Fit, outcome: Outcome, options: SearchOptions, horizon: int
         return Ensemble.alone(fit_kernel(training, fit.model.kernel, same_scale).best, training)
 
     if is_long:
-        method = "The best model's form and parameters came from all the rows, so these errors are in-sample."
+        method = "The best model was used, with parameters from all the rows, so the errors are in-sample."
     elif was_searched:
         method = "Each time, a quick search began afresh on the earlier rows alone."
     else:
-        method = "Each time the kernel was refitted from its values on all the rows, so the errors count as in-sample."
+        method = "Each refit began from values fitted to all the rows, so the errors count as in-sample."
     result = backtest(fit.dataset, refit, horizon, windows=windows)
     return Trial(fit, result, horizon, method, is_long or not was_searched)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from autokernel.arrays import Floats
 from autokernel.explain.words import capital, strength
 from autokernel.kernels import Kernel
@@ -30,6 +32,12 @@ class Profile(NamedTuple):
     passes: Floats
     starts: Floats
 
+    @property
+    def keeps_shape(self) -> bool:
+        """Whether the average keeps most of a typical pass's swing, and so can stand for them all."""
+        swings = np.nanmax(self.passes, axis=1) - np.nanmin(self.passes, axis=1)
+        return bool(np.nanmax(self.curve.mean) - np.nanmin(self.curve.mean) >= 0.6 * np.median(swings))
+
 
 @dataclass
 class Account:
@@ -40,8 +48,6 @@ class Account:
     details: list[str] = field(default_factory=list)
     amplitude: float | None = None
     profile: Profile | None = None
-    response: Curve | None = None
-    """A regressor's effect against its own values."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from autokernel.data import Dataset
 from autokernel.data.transform import Transform
 from autokernel.explain.grouping import Group, group_terms
@@ -28,24 +30,41 @@ def close_rivals(dataset: Dataset, ranking: list[Ranked]) -> list[Rival]:
 
 def difference(dataset: Dataset, winner: Ranked, other: Ranked) -> str:
     """What `other` says that `winner` does not."""
-    ours, theirs = ({g.name: g for g in group_terms(dataset, each.model)} for each in (winner, other))
-    said = []
-    if other.model.transform is not winner.model.transform:
-        said.append("its parts multiply" if other.model.transform is Transform.LOG else "its parts add up")
-    if extra := [name for name in theirs if name not in ours and name != "level"]:
-        said.append(f"it adds {join(_with_article(theirs[name]) for name in extra)}")
-    if missing := [name for name in ours if name not in theirs and name != "level"]:
-        said.append(f"it lacks the {join(missing)}")
-    shared = [name for name in ours if name in theirs]
-    if dated := [name for name in shared if len(ours[name].edges) != len(theirs[name].edges)]:
-        said.append(f"it has other dated changes in the {join(dated)}")
+    ours, theirs = (group_terms(dataset, each.model) for each in (winner, other))
+    pairs, missing = [], []
+    for group in ours:
+        if twin := next((each for each in theirs if _match(dataset, group, each)), None):
+            theirs.remove(twin)
+            pairs.append((group, twin))
+        elif group.name != "level":
+            missing.append(group.name)
 
     def form(ranked: Ranked, group: Group) -> list[str]:
         return sorted(ranked.model.terms[number].kernel.signature for number in group.terms)
 
-    if formed := [n for n in shared if n not in dated and form(winner, ours[n]) != form(other, theirs[n])]:
-        said.append(f"it gives another form to the {join(formed)}")
+    dated = [a.name for a, b in pairs if len(a.edges) != len(b.edges)]
+    lists = {
+        "it adds": [_with_article(group) for group in theirs if group.name != "level"],
+        "it lacks the": missing,
+        "it has other dated changes in the": dated,
+        "it gives another form to the": [
+            a.name for a, b in pairs if a.name not in dated and form(winner, a) != form(other, b)
+        ],
+    }
+    said = [f"{opening} {join(names)}" for opening, names in lists.items() if names]
+    if other.model.transform is not winner.model.transform:
+        said.insert(0, "its parts multiply" if other.model.transform is Transform.LOG else "its parts add up")
     return capital("; ".join(said) or "it has the same parts, with other values") + "."
+
+
+def _match(dataset: Dataset, one: Group, other: Group) -> bool:
+    """Whether two models' parts are the same part, allowing for slightly different periods and dates."""
+    if one.kind != other.kind or len(one.periods) != len(other.periods):
+        return False
+    if one.periods:
+        span = np.ptp(dataset.x[:, 0])
+        return all(abs(span / a - span / b) < 1 for a, b in zip(one.periods, other.periods, strict=True))
+    return one.kind == "smooth" or one.name == other.name
 
 
 def _with_article(group: Group) -> str:

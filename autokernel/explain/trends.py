@@ -31,19 +31,22 @@ def turning_points(values: Floats) -> list[int]:
     return [*turns, len(values) - 1]
 
 
-def describe_level(part: Part, aside: str) -> Account:
-    fit, level = part.fit, float(part.values[-1])
+def describe_level(part: Part, baseline: Floats, aside: str) -> Account:
+    """`baseline` is the level with its steps, and `aside` names those steps, if there are any."""
+    fit = part.fit
     if not np.ptp(fit.dataset.y):
         value = fit.voice.with_unit(f"{fit.dataset.y[0]:,.12g}")
         return Account(f"The series is constant: every value is {value}.", "The value stays the same.")
     if part.group.edges:
         return describe_trend(part, aside)
-    about = fit.voice.level(level, float(part.sd(0)))
-    headline = capital(f"{aside}the level of {fit.voice.subject} is steady, at about {about}.")
+    level, about = capital(fit.voice.of("level", "of")), fit.voice.level(baseline[0], part.sd(0))
+    headline = f"{level} is about {about}, with no trend."
+    if aside:
+        headline = f"{level} starts at about {about}, and has no trend apart from {aside}."
     return Account(headline, "The level stays where it is.")
 
 
-def describe_step(part: Part) -> Account:
+def describe_step(part: Part, baseline: Floats) -> Account:
     fit, voice, edges = part.fit, part.fit.voice, part.group.edges
     size, sd = _jump(part, edges[0])
     if len(part.terms) == 1:
@@ -53,7 +56,11 @@ def describe_step(part: Part) -> Account:
     amount, sized = voice.size(size, sd), f"Its size has a 95% interval of {voice.interval(size, sd)}."
     if len(edges) == 1:
         verb = "rises" if size > 0 else "drops"
-        headline = f"The level {verb} by about {amount} {fit.when(edges[0])}, and the change lasts."
+        before = baseline[fit.row_after(edges[0].time) - 1]
+        ends = f", from {voice.level(before, sd)} to {voice.level(before + size, sd)}" * (
+            not fit.is_gradual(edges[0])
+        )
+        headline = f"The level {verb} by about {amount} {fit.when(edges[0])}{ends}. The change lasts."
         return Account(headline, "The new level is kept.", [sized, *part.dating()], size)
     spells = join(part.during(spell) for spell in part.spells[1::2])
     ending = ", and then returns" if len(edges) == 2 else ""
@@ -71,38 +78,57 @@ def _jump(part: Part, edge: Edge) -> tuple[float, float]:
 
 
 def describe_trend(part: Part, aside: str) -> Account:
+    """With steps `aside`, the trend's own values are not the series' level, so only its moves are given."""
     fit, values = part.fit, part.values
     turns, last = turning_points(values), len(values) - 1
-    opening = capital(f"{aside}the trend in {fit.voice.subject}")
-    details = []
-    if np.ptp(values) < Z95 * float(part.probed.sd.min()) and np.ptp(values) < 0.5 * fit.values.std():
-        headline = f"{opening} has no clear direction, and stays near {fit.voice.level(values.mean())}."
+    opening = capital(f"apart from {aside}, " * bool(aside) + fit.voice.of("trend", "in"))
+    low, high, details = int(values.argmin()), int(values.argmax()), []
+
+    def leg(start: int, end: int) -> str:
+        change = values[end] - values[start]
+        if aside:
+            return f"{_verb(change)} by about {fit.voice.size(change)} up to {_date(part, end)}"
+        return f"{_verb(change)} to {_point(part, end)}"
+
+    if np.ptp(values) <= min(Z95 * float(part.probed.sd.min()), 0.5 * fit.values.std()):
+        near = f", and stays near {fit.voice.level(values.mean(), part.sd(last))}" * (not aside)
+        headline = f"{opening} has no clear direction{near}."
     elif len(turns) == 2:
-        headline = f"{opening} {_one_way(part)}."
-        details += _pace(part)
+        ends = f", from {_point(part, 0)} to {_point(part, last)}" * (not aside)
+        headline, details = f"{opening} {_one_way(part)}{ends}.", _pace(part)
     elif len(turns) <= 4:
-        legs = [f"{_verb(values[b] - values[a])} to {_point(part, b)}" for a, b in pairwise(turns)]
-        headline = f"{opening} starts at about {_point(part, 0)}, {join(legs)}."
+        legs = [f"starts at about {_point(part, 0)}"] * (not aside) + [leg(*ends) for ends in pairwise(turns)]
+        headline = f"{opening} {join(legs)}."
+    elif aside:
+        gap, bottom = fit.voice.size(values[high] - values[low]), f"its low {at(_date(part, low))}"
+        headline = (
+            f"{opening} wanders up and down. Its high {at(_date(part, high))} is about {gap} above {bottom}."
+        )
     else:
-        low, high = (_point(part, int(row)) for row in (values.argmin(), values.argmax()))
-        headline = f"{opening} wanders up and down, between a low of about {low} and a high of {high}."
-        details.append(f"It ends at about {_point(part, last)}.")
-    changes = [_change(part, before, after) for before, after in pairwise(part.spells)]
-    if len(turns) == 2 and (jumps := [text for text in changes if text.startswith(("It jumps", "It drops"))]):
-        headline, changes = f"{headline} {jumps[0]}", [text for text in changes if text != jumps[0]]
-    return Account(headline, _outlook(part), details + changes + part.dating(), float(values[-1] - values[0]))
+        between = f"a low of about {_point(part, low)} and a high of {_point(part, high)}"
+        headline = f"{opening} wanders up and down, between {between}."
+        details = [f"It ends at about {_point(part, last)}."] * (last not in (low, high))
+    jumps = [edge for edge in part.group.edges if _is_jump(part, edge)]
+    if largest := sorted(jumps, key=lambda edge: abs(_jump(part, edge)[0]))[-2:]:
+        headline += f" It {join(_jump_words(part, edge) for edge in jumps if edge in largest)}."
+    if others := [part.fit.when(edge) for edge in part.group.edges if edge not in largest]:
+        details.append(f"Its behaviour {'also ' * bool(jumps)}changes {join(others)}.")
+    details += _courses(part) + part.dating()
+    return Account(headline, _outlook(part), details, float(values[-1] - values[0]))
 
 
 def _verb(change: float) -> str:
     return "rises" if change > 0 else "falls"
 
 
+def _date(part: Part, row: int) -> str:
+    """A trend moves slowly, so in a long series its dates are given coarsely."""
+    fit = part.fit
+    return fit.date(row, fit.span / 200)
+
+
 def _point(part: Part, row: int) -> str:
-    level = part.fit.voice.level(part.values[row], float(part.sd(row)))
-    is_end = row in (0, len(part.values) - 1)
-    return (
-        f"{level} {at(part.fit.date(row, 0 if is_end and part.fit.dataset.n < 400 else part.fit.span / 400))}"
-    )
+    return f"{part.fit.voice.level(part.values[row], part.sd(row))} {at(_date(part, row))}"
 
 
 def _rate(part: Part, first: int, last: int) -> tuple[float, str]:
@@ -118,18 +144,17 @@ def _rate(part: Part, first: int, last: int) -> tuple[float, str]:
 def _one_way(part: Part) -> str:
     fit, values = part.fit, part.values
     rate, pace = _rate(part, 0, len(values) - 1)
-    ends = f"from {_point(part, 0)} to {_point(part, len(values) - 1)}"
     where, probed = (fit.times[fit.probes] - fit.times[0]) / fit.span, values[fit.probes]
-    line, curve = (
-        np.abs(probed - np.polynomial.Polynomial.fit(where, probed, order)(where)).max() / np.ptp(values)
-        for order in (1, min(3, len(np.unique(where)) - 1))
+    off_line, off_curve = (
+        np.abs(probed - basis @ np.linalg.lstsq(basis, probed)[0]).max() / np.ptp(values)
+        for basis in (np.vander(where, 2), np.vander(where, 4))
     )
-    if line < 1e-3:
-        return f"{_verb(rate)} {'steadily' if fit.voice.is_log else 'linearly'}, by about {pace}, {ends}"
-    manner = "smoothly" if curve < 0.04 else "unevenly" if curve > 0.1 else ""
     if any(_is_jump(part, edge) for edge in part.group.edges):
-        return f"{_verb(rate)} overall, {ends}"
-    return f"{_verb(rate)} {manner}".strip() + f", by about {pace} on average, {ends}"
+        return f"{_verb(rate)} by about {fit.voice.size(values[-1] - values[0])} overall"
+    if off_line < 1e-3:
+        return f"{_verb(rate)} {'steadily' if fit.voice.is_log else 'linearly'} by about {pace}"
+    manner = " smoothly," if off_curve < 0.04 else " unevenly," if off_curve > 0.1 else ""
+    return f"{_verb(rate)}{manner} by about {pace} on average"
 
 
 def _pace(part: Part) -> list[str]:
@@ -152,18 +177,27 @@ def _is_jump(part: Part, edge: Edge) -> bool:
     return abs(size) > max(0.05 * np.ptp(part.values), 4 * usual)
 
 
-def _change(part: Part, before: Spell, after: Spell) -> str:
-    fit, edge = part.fit, after.start
-    assert edge
-    if _is_jump(part, edge):
-        size, _ = _jump(part, edge)
-        return f"It {'jumps' if size > 0 else 'drops'} by about {fit.voice.size(size)} {fit.when(edge)}."
-    courses = []
-    for spell in (before, after):
+def _jump_words(part: Part, edge: Edge) -> str:
+    fit, (size, _) = part.fit, _jump(part, edge)
+    if fit.is_gradual(edge):
+        stretch = f"in the {fit.duration(2 * edge.ramp)} {fit.when(edge)}".replace("the 1 ", "the ")
+        return f"{_verb(size)} by about {fit.voice.size(size)} {stretch}"
+    return f"{'jumps' if size > 0 else 'drops'} by about {fit.voice.size(size)} {fit.when(edge)}"
+
+
+def _courses(part: Part) -> list[str]:
+    """What the trend does between its edges, unless that would make a long list."""
+
+    def course(spell: Spell) -> str:
+        values = part.values[spell.rows]
         rate, pace = _rate(part, spell.rows.start, spell.rows.stop - 1)
-        is_flat = np.ptp(part.values[spell.rows]) <= 0.01 * np.ptp(part.values)
-        courses.append("is nearly flat" if is_flat else f"{_verb(rate)} by {pace} on average")
-    return f"Its course changes {fit.when(edge)}: it {courses[0]} before, and {courses[1]} after."
+        if abs(values[-1] - values[0]) > max(0.03 * np.ptp(part.values), 0.2 * np.ptp(values)):
+            return f"{_verb(rate)} by {pace}"
+        return "hardly moves" if np.ptp(values) <= 0.1 * np.ptp(part.values) else "has no steady direction"
+
+    if not 2 <= len(part.spells) <= 4:
+        return []
+    return [f"On balance, it {join(f'{course(spell)} {part.during(spell)}' for spell in part.spells)}."]
 
 
 def _outlook(part: Part) -> str:
@@ -177,6 +211,6 @@ def _outlook(part: Part) -> str:
         start = "It also wanders" if said else "The trend wanders on from its last level"
         said.append(f"{start} like a random walk, so the further ahead, the less certain it is.")
     if fading:
-        memory = part.fit.axis.format_duration(float(f"{max(map(memory_of, fading)):.2g}"))
+        memory = part.fit.duration(max(map(memory_of, fading)))
         said.append(f"The slow movements carry on at first, and fade over about {memory}.")
     return " ".join(said) or "The level stays where it ended."

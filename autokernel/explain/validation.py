@@ -3,7 +3,7 @@
 import numpy as np
 
 from autokernel.arrays import Floats
-from autokernel.explain.part import Fit
+from autokernel.explain.fit import Fit
 
 BLOCKS = 10
 MOST_ROWS = 20_000

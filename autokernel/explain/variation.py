@@ -15,28 +15,27 @@ _NEGLIGIBLE = 1e-3
 
 
 def describe_variation(part: Part) -> Account:
-    fit, (term,) = part.fit, part.terms
-    size = float(np.sqrt(np.mean(part.values[part.active_rows] ** 2)))
-    memory = fit.axis.format_duration(float(f"{memory_of(term):.2g}"))
-    manner = "Irregular" if has(term, Matern12 | Matern32 | RW) else "Smooth"
-    if memory_of(term) < fit.axis.step:
-        lasting, manner = "fade within a row or two", "Brief"
-    else:
-        lasting = f"come and go over about {memory}"
-    headline = f"{manner} ups and downs {lasting}, and typically move values by {fit.voice.either_way(size)}."
+    fit, rows = part.fit, part.active_rows
+    size = float(np.sqrt(np.mean(part.values[rows] ** 2)))
+    # The strongest term speaks for the rest.
+    term = part.terms[int(fit.model.parts[list(part.group.terms)].std(axis=1).argmax())]
+    memory = fit.duration(memory_of(term))
+    manner = "Irregular" if has(term, Matern12, Matern32, RW) else "Smooth"
+    lasting = f"{manner} ups and downs come and go over about {memory}"
+    if memory_of(term) < 2 * fit.axis.step:
+        lasting = "Brief ups and downs fade within a few rows"
+    headline = f"{lasting}, and typically move values by {fit.voice.either_way(size)}."
     row = int(np.abs(part.values).argmax())
     side = "high" if part.values[row] > 0 else "low"
     details = [f"The largest is a {side} of {fit.voice.size(part.values[row])} {at(fit.date(row))}."]
-    if degree(term) or has(term, RW):
-        rows = part.active_rows
-        sds = np.sqrt(product_of(term.factors).diagonal(fit.dataset.x[rows]))
-        if course := _course(part, sds, rows):
-            details.append(f"Their expected size {course}.")
+    if len(part.terms) == 1 and (degree(term) or has(term, RW)):
+        course = _course(part, np.sqrt(product_of(term.factors).diagonal(fit.dataset.x[rows])), rows)
+        details += [f"Their expected size {course}."] * bool(course)
     outlook = f"The latest departure fades over about {memory}, and new ones widen the bands."
     if part.has_ended:
         outlook = "This variation has stopped, and does not come back."
     presence = part.presence().replace("It is", "They are")
-    return Account(f"{headline} {presence}".strip(), outlook, details + part.dating(), size)
+    return Account(f"{headline} {presence}".strip(), outlook, details + part.switches() + part.dating(), size)
 
 
 def _course(part: Part, sds: Floats, rows: Ints) -> str:
@@ -61,17 +60,18 @@ def describe_noise(part: Part) -> Account:
         return Account(f"There is next to no noise{beyond}.", "Noise adds next to nothing.", [], typical)
 
     def within(spell: Spell) -> str:
-        rows = np.arange(spell.rows.start, spell.rows.stop)
+        low, middle, high = np.quantile(sds[spell.rows], [0.1, 0.5, 0.9])
         is_sharp = not any(edge and fit.is_gradual(edge) for edge in (spell.start, spell.end))
-        middle = float(np.median(sds[rows]))
         if middle < floor or not spell.is_active:
-            return "is next to nothing"
-        return (is_sharp and _course(part, sds[rows], rows)) or f"is about {voice.either_way(middle)}"
+            return "next to nothing"
+        if is_sharp and high > 1.3 * low:
+            return f"between {join(voice.either_way(end(sds[spell.rows])) for end in (np.min, np.max))}"
+        return voice.either_way(middle)
 
     if part.group.edges:
         sizes = join(f"{within(spell)} {part.during(spell)}" for spell in part.spells)
-        headline = f"The random noise{beyond} changes in size: its standard deviation {sizes}."
-    elif (course := within(part.spells[0])).startswith("is about"):
+        headline = f"The random noise{beyond} changes in size. Its standard deviation is {sizes}."
+    elif not (course := _course(part, sds, np.arange(len(sds)))):
         headline = f"Random noise{beyond} typically moves a value by {voice.either_way(typical)}."
     else:
         headline = f"The standard deviation of the random noise{beyond} {course}."
@@ -96,19 +96,15 @@ def describe_outliers(part: Part) -> Account:
         return Account("No row lies at a time that was marked as an outlier.", outlook)
 
     def named(row: int) -> str:
-        value = fit.voice.with_unit(
-            f"{fit.dataset.y[row]:,.6g}" if abs(fit.dataset.y[row]) < 1e6 else f"{fit.dataset.y[row]:,.0f}"
-        )
-        return f"{value} {at(fit.date(row))}"
+        value = fit.dataset.y[row]
+        written = f"{value:,.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:,.6g}"
+        return f"{fit.voice.with_unit(written)} {at(fit.date(row))}"
 
     count = "One outlier is" if len(rows) == 1 else f"{len(rows):,} outliers are"
     headline = f"{count} set aside: {join(map(named, rows), most=3)}."
     expected = fit.voice.level(fit.values[rows[0]] - part.values[rows[0]])
-    details = [
-        f"{'There' if len(rows) == 1 else 'For the first,'} the rest of the model expects about {expected}."
-    ]
+    where = "There" if len(rows) == 1 else "For the first,"
+    details = [f"{where} the rest of the model expects about {expected}."]
     if len(rows) > 4:
-        details.append(
-            f"The others are {join(map(named, rows[3:40]), most=20) if len(rows) <= 40 else 'marked in the plot'}."
-        )
+        details.append(f"The others are {join(map(named, rows[3:]), most=20)}.")
     return Account(headline, outlook, details, float(np.abs(part.values[rows]).max()))

@@ -1,6 +1,7 @@
 """Levels, sizes and times in the user's own units."""
 
 import math
+import re
 
 from autokernel.data import Dataset
 from autokernel.data.transform import Transform
@@ -17,7 +18,13 @@ class Voice:
         self.transform, self.is_log = model.transform, model.transform is Transform.LOG
         self._unit, self._spread = dataset.value_unit, model.problem.spread
         name = dataset.value_name.removesuffix(f"({self._unit})").removesuffix(f"[{self._unit}]").strip()
-        self.subject = "the series" if name.lower() in ("", "y", "value", "values") else name
+        # A placeholder, or a title with its own punctuation, would only clutter a sentence.
+        is_plain = len(name) <= 30 and not re.search(r"^(y|values?|(column )?\d+)$|[:,;]", name.lower())
+        self.is_named, self._subject = bool(name) and (is_plain or len(name) > 10), name * is_plain
+
+    def of(self, noun: str, link: str) -> str:
+        """Gives "the trend in sales", or just "the trend" where the values have no name."""
+        return f"the {noun} {link} {self._subject}" if self._subject else f"the {noun}"
 
     def with_unit(self, number: str, is_difference: bool = False) -> str:
         if self._unit == "%":

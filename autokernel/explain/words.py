@@ -16,19 +16,19 @@ def rounded_to(number: float, precision: float) -> str:
     if not math.isfinite(number) or not 0 < precision < math.inf:
         return f"{number:g}"
     place = _place(precision)
-    if not (number := round(number, -place)):
+    if not (number := round(float(number), -place)):
         return "0"
     if not 1e-5 <= abs(number) < 1e15:
         return f"{number:.{min(max(_place(number) - place, 0), 14)}e}"
-    text = f"{number:,.{max(-place, 0)}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    return f"{number:,.{max(-place, 0)}f}"
 
 
 def figure(number: float, sd: float = 0.0, digits: int = 2) -> str:
     """At most `digits` significant figures, and fewer where `sd` leaves them in doubt."""
     if not number:
         return "0"
-    return rounded_to(number, min(max(sd, abs(number) / 10 ** (digits - 1)), abs(number)))
+    text = rounded_to(number, min(max(sd, abs(number) / 10 ** (digits - 1)), abs(number)))
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
 def percent(share: float, sd: float = 0.0) -> str:
@@ -36,7 +36,7 @@ def percent(share: float, sd: float = 0.0) -> str:
     if 0.9995 <= share < 1:
         return "over 99.9%"
     if 0.99 < share < 1:
-        return f"{rounded_to(100 * share, 0.1)}%"
+        return f"{figure(100 * share, digits=3)}%"
     return f"{figure(100 * share, min(100 * sd, 1.0) if 0.9 < share < 1 else 100 * sd)}%"
 
 

@@ -9,7 +9,7 @@ from autokernel.data import TimeAxis
 from autokernel.explain.checks import Check, Trace, Witness
 from autokernel.explain.route import Stop
 from autokernel.report.plots import Plot, label
-from autokernel.report.strokes import Strokes, envelope, number_axis
+from autokernel.report.strokes import Strokes, bars, envelope, number_axis
 from autokernel.report.style import BLUE, GREY, ORANGE
 
 _DIVERGING = LinearSegmentedColormap.from_list("excess", [BLUE, "white", ORANGE])
@@ -35,10 +35,8 @@ def check_plot(check: Check, axis: TimeAxis) -> Plot:
 
 def _correlations(ax: Axes, trace: Trace) -> None:
     ax.fill_between(trace.x, trace.low, trace.high, color=GREY, alpha=0.25, lw=0)
-    bars = np.c_[np.zeros(len(trace.x)), trace.y, np.full(len(trace.x), np.nan)]
-    ax.plot(
-        np.repeat(trace.x, 3), bars.ravel(), color=BLUE, lw=min(80 / len(trace.x), 3), solid_capstyle="butt"
-    )
+    width = float(np.clip(80 / len(trace.x), 0.6, 3))
+    ax.plot(*bars(trace.x, 0 * trace.y, trace.y), color=BLUE, lw=width, solid_capstyle="butt")
     ax.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
     ax.set_xlabel("Rows apart")
     number_axis(ax, "Correlation")
@@ -78,6 +76,7 @@ def route_plot(stops: list[Stop]) -> Plot:
     def draw(ax: Axes) -> None:
         rows = -np.arange(len(stops))
         others = [(score, row) for row, stop in zip(rows, stops, strict=True) for score in stop.passed_over]
+        others = [(score, row) for score, row in others if score < max(10 * stops[0].behind, 300)]
         if others:
             scores, places = np.array(others).T
             ax.plot(np.log10(1 + scores), places, "|", color=GREY, ms=7, mew=0.8)
@@ -85,11 +84,11 @@ def route_plot(stops: list[Stop]) -> Plot:
         ax.set_yticks(rows, [label(stop.move, 22) for stop in stops])
         ax.set_ylim(rows[-1] - 0.6, 0.6)
         marks = [0, *(10**order for order in range(1, int(ax.get_xlim()[1]) + 1))]
-        ax.set_xticks(np.log10(np.add(marks, 1)), [f"{mark:g}" for mark in marks])
+        ax.set_xticks(np.log10(np.add(marks, 1)), [f"{mark:,}" for mark in marks])
         ax.margins(x=0.03)
         ax.invert_xaxis()
-        ax.set_xlabel("BIC above the winner's")
+        ax.set_xlabel("How far behind the winner (BIC)")
 
-    title = "Each move on the way to the winner. Grey marks are the other moves tried at that point."
+    title = "Each move on the way to the winner. Grey marks are other moves tried at that point."
     alt = f"The search's route: {', '.join(stop.move for stop in stops)}."
     return Plot("search", alt, draw, wide=True, title=title, height=0.9 + 0.24 * len(stops))

@@ -20,6 +20,8 @@ from autokernel.report.style import RC
 HALF, WIDE = 4.3, 9.0
 """Widths in inches. A phone shows every plot at about the first."""
 _LETTER = 0.085
+_POSITIONS = re.compile(r' [dxy]="[^"]*"')
+_DOTS = re.compile(r'<use [^>]*?( style="[^"]*")/>(?:\s*<use [^>]*?\1/>)+')
 
 
 @dataclass(frozen=True)
@@ -74,14 +76,17 @@ def _encoded(figure: Figure, kind: str) -> bytes:
 
 
 def svg(plot: Plot, width: float) -> bytes:
-    """For a page: no preamble, and positions to a hundredth of a point."""
+    """For a page: no preamble, positions to a tenth of a point, and a run of dots styled only once."""
     with styled():
         text = _encoded(_drawn(plot, width), "svg").decode()
     text = re.sub(r"<metadata>.*?</metadata>", "", text[text.index("<svg") :], flags=re.DOTALL)
-    text = re.sub(
-        r' (?:d|x|y)="[^"<>]*"(?=[^<]*>)', lambda found: re.sub(r"(\.\d\d)\d+", r"\1", found[0]), text
-    )
+    text = re.sub(r"<(?:path|use) [^>]*>", lambda tag: _POSITIONS.sub(_shortened, tag[0]), text)
+    text = _DOTS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '').replace('xlink:', '')}</g>", text)
     return re.sub(r"\s*\n\s*", " ", text).encode()
+
+
+def _shortened(positions: re.Match[str]) -> str:
+    return re.sub(r"(\d\d\.\d|\.\d\d)\d+", r"\1", positions[0])
 
 
 def save_plots(plots: Iterable[Plot], folder: str | os.PathLike[str]) -> list[Path]:

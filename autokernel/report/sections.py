@@ -1,11 +1,12 @@
 """The components as sections of a page, each with its plots and its figures of merit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autokernel.explain import Component, Explanation
-from autokernel.explain.effects import is_dated
+from autokernel.explain.effects import dated_lines
 from autokernel.explain.part import Part
 from autokernel.explain.records import Account
+from autokernel.explain.responses import Response, is_dated
 from autokernel.report.part_plots import PartPlots
 from autokernel.report.plots import Plot
 
@@ -44,12 +45,13 @@ def sections(explanation: Explanation, plots: PartPlots) -> list[Section]:
         elif place == dated[-1]:
             name = f"{len(found) + 1:02} events"
             section = Section("Events and holidays", [components[at] for at in dated], parts[: place + 1])
-            effects = {components[at].name: curve for at in dated if (curve := accounts[at].response)}
-            section.plots = [plots.dated_effects(effects)]
+            section.plots = [plots.dated_effects(dated_lines(parts), name)]
         else:
             continue
         if not section.is_noise:
             section.plots += plots.running_sum(section.parts_so_far, name)
+        if sum(not plot.wide for plot in section.plots) % 2:
+            section.plots[0] = replace(section.plots[0], wide=True, height=2.2)
         found.append(section)
     return found
 
@@ -60,6 +62,6 @@ def _own_plots(plots: PartPlots, part: Part, component: Component, account: Acco
     own = [plots.alone(part, component, name)]
     if component.kind == "periodic":
         own += plots.cycle(part, component, account.profile, name)
-    if account.response:
-        own.append(plots.response(part, component, account.response, name))
+    if isinstance(part, Response):
+        own.append(plots.response(part, component, name))
     return own

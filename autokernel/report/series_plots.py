@@ -42,9 +42,9 @@ class SeriesPlots:
 
     def data(self, ax: Axes, start: float = -np.inf, end: float = np.inf, colour: str = INK) -> Strokes:
         """The rows in a stretch of time, outliers aside."""
-        strokes, times = Strokes(ax, self.fit.axis), self.fit.times
+        strokes, times = Strokes(ax, self.fit.axis, self.is_traceable), self.fit.times
         rows = (times >= start) & (times <= end) & ~self.is_outlier
-        strokes.dots(times[rows], self.dataset.y[rows], colour, label="Data")
+        strokes.dots(times[rows], self.dataset.y[rows], colour, label="Data" if colour == INK else None)
         number_axis(ax, self.dataset.value_name)
         return strokes
 
@@ -64,9 +64,6 @@ class SeriesPlots:
 
     def model(self, strokes: Strokes, start: float = -np.inf, end: float = np.inf) -> None:
         x, mean, sd = (values[(self.fitted.x >= start) & (self.fitted.x <= end)] for values in self.fitted)
-        if not self.is_traceable:
-            strokes.dots(x, self.restore(mean), BLUE, label="Fit")
-            return
         if sd.any():
             strokes.band(x, self.restore(mean - Z95 * sd), self.restore(mean + Z95 * sd), BLUE, 0.18)
         strokes.line(x, self.restore(mean), BLUE, label="Fit")
@@ -101,7 +98,7 @@ class SeriesPlots:
             self.model(strokes, start)
             self._forecast(strokes, prospect)
             for number, path in enumerate(prospect.paths):
-                name = None if number else "Possible paths"
+                name = None if number else "Paths"
                 strokes.line(prospect.x[:, 0], path, GREY, lw=0.7, zorder=1.5, label=name)
             legend(ax)
 
@@ -129,7 +126,7 @@ class SeriesPlots:
     def rivals(self, others: dict[str, Model], prospect: Prospect) -> Plot:
         def draw(ax: Axes) -> None:
             x = prospect.x
-            strokes = self.data(ax, min(2 * self.fit.times[-1] - x[-1, 0], self.fit.times[-3]))
+            strokes = self.data(ax, min(2 * self.fit.times[-1] - x[-1, 0], self.fit.times[-3]), colour=GREY)
             strokes.line(x[:, 0], medians[0], BLUE, lw=1.8, label="Best")
             for name, median, (colour, dashes) in zip(others, medians[1:], _RIVAL_STYLES, strict=False):
                 strokes.line(x[:, 0], median, colour, lw=1.1, ls=dashes, label=name)

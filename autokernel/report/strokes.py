@@ -1,4 +1,4 @@
-"""Marks along a time axis. Past a few thousand points they become an envelope, so a plot's size is bounded."""
+"""Marks along a time axis. Very many points become an envelope, so a plot's size is bounded."""
 
 from typing import Any
 
@@ -27,6 +27,11 @@ def envelope(x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floa
     return np.repeat(edges, 2)[1:-1], np.repeat(lows, 2), np.repeat(highs, 2)
 
 
+def bars(x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Upright strokes as one broken line, which is far lighter than a line for each."""
+    return np.repeat(x, 3), np.c_[low, high, np.full(len(x), np.nan)].ravel()
+
+
 def number_axis(ax: Axes, title: str, is_percent: bool = False) -> None:
     def written(value: float, _: int) -> str:
         if is_percent:
@@ -41,14 +46,15 @@ def number_axis(ax: Axes, title: str, is_percent: bool = False) -> None:
 
 
 def legend(ax: Axes) -> None:
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, fontsize=8.5 if is_narrow(ax) else None)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=8, fontsize=8.5 if is_narrow(ax) else None)
 
 
 class Strokes:
-    """Draws on `ax` at times given in the axis's numbers. Dates become matplotlib's dates, on the local clock."""
+    """Draws at times in the axis's numbers. Dates become matplotlib's dates, on the local clock."""
 
-    def __init__(self, ax: Axes, axis: TimeAxis) -> None:
-        self.ax, self.axis = ax, axis
+    def __init__(self, ax: Axes, axis: TimeAxis, is_joined: bool = True) -> None:
+        """Where a line would hide a faster cycle, `is_joined` is false: dots and bars stand in."""
+        self.ax, self.axis, self.is_joined = ax, axis, is_joined
         most = 6 if is_narrow(ax) else 11
         if axis.is_dates:
             locator = dates.AutoDateLocator(minticks=2, maxticks=most)
@@ -60,7 +66,7 @@ class Strokes:
                 dates.ConciseDateFormatter(locator, None, formats, None, firsts, False)
             )
         else:
-            ax.xaxis.set_major_locator(ticker.MaxNLocator(most - 2, steps=[1, 2, 5, 10]))
+            ax.xaxis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]))
             ax.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:.12g}"))
             ax.set_xlabel("" if axis.is_years else label(axis.name))
 
@@ -80,15 +86,21 @@ class Strokes:
             x, low, high = envelope(x, y, y)
             name = style.get("label")
             self.ax.fill_between(self.place(x), low, high, color=colour, alpha=0.6, lw=0.7, label=name)
+        elif not self.is_joined:
+            self.dots(x, y, colour, label=style.get("label"))
         else:
             width = 1.4 if len(x) < 400 else 0.9
-            self.ax.plot(
-                self.place(x), y, color=colour, **{"lw": width, "marker": "o" * (len(x) == 1)} | style
-            )
+            usual: dict[str, Any] = {"lw": width, "marker": "o" * (len(x) == 1)}
+            self.ax.plot(self.place(x), y, color=colour, **usual | style)
 
     def band(self, x: Floats, low: Floats, high: Floats, colour: str, alpha: float, **style: Any) -> None:
         if len(x) > MANY_ROWS:
             x, low, high = envelope(x, low, high)
+        elif not self.is_joined:
+            self.ax.plot(
+                *bars(self.place(x), low, high), color=colour, alpha=2 * alpha, lw=2.5, solid_capstyle="butt"
+            )
+            return
         elif len(x) == 1:
             x, low, high = x + np.array([-0.3, 0.3]) * self.axis.step, np.repeat(low, 2), np.repeat(high, 2)
         self.ax.fill_between(self.place(x), low, high, color=colour, alpha=alpha, lw=0, **style)
