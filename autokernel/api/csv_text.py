@@ -19,7 +19,9 @@ def frame_csv(frame: pd.DataFrame, dataset: Dataset, name: str | None = None) ->
     times = {
         column: axis.read(frame[column]).to_text() for column in ("cutoff", "ds") if axis and column in frame
     }
-    frame = frame.assign(**times)
+    labelled = [c.name for c in dataset.columns if c.categories is not None and c.name in frame]
+    frame = frame.assign(**times | {name: frame[name].map(safe_name, "ignore") for name in labelled})
+    frame = frame.rename(columns=safe_name)
     if name is not None:
         frame.insert(0, "unique_id", safe_name(name))
     return frame.to_csv(index=False, lineterminator="\n")

@@ -10,7 +10,9 @@ from autokernel.api.forecaster import Forecaster, time_axis
 from autokernel.data import Dataset
 from autokernel.errors import InputError
 from autokernel.explain import Component, Explanation, comparison_text
+from autokernel.explain.tables import TableExplanation
 from autokernel.forecast import Ensemble
+from autokernel.forecast.projections import projected_rows
 from autokernel.inference.threads import one_thread
 from autokernel.kernels import Kernel, parse_kernel
 from autokernel.search import Ranked, Space
@@ -65,8 +67,9 @@ class FittedModel(Forecaster):
         return self.ranked.score
 
     @cached_property
-    def explanation(self) -> Explanation:
-        return Explanation(self.dataset, self.model, self.space)
+    def explanation(self) -> Explanation | TableExplanation:
+        kind = Explanation if self.space.inputs.is_series else TableExplanation
+        return kind(self.dataset, self.model, self.space)
 
     @property
     def components(self) -> list[Component]:
@@ -84,6 +87,8 @@ class FittedModel(Forecaster):
         if horizon is not None:
             if times is not None:
                 raise InputError("Give times or a horizon, not both.")
+            if not self.space.inputs.is_series:
+                return self.explanation.decompose(projected_rows(self.dataset, horizon, future))
             times = time_axis(self.dataset).future(horizon)
         return self.explanation.decompose(None if times is None else self.dataset.design(times, future))
 

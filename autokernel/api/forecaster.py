@@ -116,6 +116,8 @@ def check_forecast(
     axis = time_axis(dataset)
     times = axis.future(horizon)
     checked_levels(level)
+    if future is not None and not any(column.role in ("regressor", "input") for column in dataset.columns):
+        raise InputError("Future values are given, but there is no regressor. Name one with --regressor COL.")
     dataset.design(times, future)
     if total is not None:
         axis.period_labels(times[:1], total)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from autokernel.api.console import deferred_interrupt
 from autokernel.api.csv_text import backtest_csv, frame_csv
 from autokernel.api.forecaster import check_forecast
-from autokernel.api.result import SearchResult
+from autokernel.api.result import SearchResult, check_report
 from autokernel.api.searching import analyse, roll
 from autokernel.api.settings import RunOptions, Settings
 from autokernel.data import Dataset, ReadOptions, load
@@ -37,6 +37,7 @@ class Recipe:
     page: dict[str, Any] | None = None
     summary: bool = False
     model: bool = False
+    expects_rows: bool = False
 
     def rough_seconds(self, series: Series) -> float:
         """Only to tell a short job from a long one."""
@@ -73,8 +74,12 @@ def _follow(recipe: Recipe, series: Series) -> Record:
             return {"notes": [], "backtest": backtest_csv(scores, dataset, name), "forecast": rows}
         if recipe.forecast:
             check_forecast(dataset, **recipe.forecast, future=future)
+        if recipe.page is not None:
+            check_report(dataset, **recipe.page, future=future)
         result = analyse(dataset, settings, recipe.kernel)
     record: Record = {"notes": result.notes}
+    if series.rows is None and recipe.expects_rows:
+        record["notes"].append("There are no new rows, so the saved model is used as it is.")
     request = recipe.forecast
     if recipe.page is not None:
         compare = recipe.page.get("compare")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from autokernel.api import storage
 from autokernel.api.fitted_model import Comparison, FittedModel, read_kernel
-from autokernel.api.forecaster import Forecaster, report_horizon
+from autokernel.api.forecaster import Forecaster, check_forecast, report_horizon
 from autokernel.api.settings import Settings
 from autokernel.data import Dataset, TimeAxis
 from autokernel.errors import InputError
@@ -33,6 +33,16 @@ if TYPE_CHECKING:
 
 class MisfitWarning(UserWarning):
     """After an update: the new rows do not follow the saved structure."""
+
+
+def check_report(
+    dataset: Dataset, horizon: int | None = None, future: Any = None, compare: str | None = None
+) -> None:
+    """Raise what `report` would, before any time is spent on a search."""
+    if (horizon := report_horizon(horizon, future)) is not None:
+        check_forecast(dataset, horizon, future=future)
+    if compare is not None:
+        read_kernel(compare, dataset)
 
 
 class SearchResult(Forecaster):

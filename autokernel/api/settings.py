@@ -35,6 +35,8 @@ class RunOptions:
             raise InputError(
                 "Give a number of jobs or a scheduler, not both. A scheduler uses all its workers."
             )
+        if self.checkpoint is not None and not isinstance(self.checkpoint, str | os.PathLike):
+            raise InputError(f"The checkpoint must be a folder, not {self.checkpoint!r}.")
         if not (isinstance(self.wait, Real) and self.wait >= 0):
             raise InputError(f"The wait for workers must be a number of seconds, not {self.wait!r}.")
 

@@ -81,18 +81,11 @@ def outcome_to_dict(outcome: Outcome) -> dict[str, Any]:
             }
             for model, price, name in outcome.ranking
         ],
-        "steps": [
-            [step.name, step.structure, step.transform, _finite(step.bic), _finite(step.score), step.failure]
-            for step in outcome.steps
-        ],
+        "steps": plain(outcome.steps),
         "edges": outcome.edges,
         "seconds": outcome.seconds,
         "stopped": outcome.stopped,
     }
-
-
-def _finite(number: float) -> float | None:
-    return float(number) if math.isfinite(number) else None
 
 
 def _or_infinite(number: float | None) -> float:
@@ -110,9 +103,7 @@ def outcome_from_dict(data: dict[str, Any], space: Space) -> Outcome:
         )
         for m in data["models"]
     ]
-    steps = [
-        Step(name, structure, transform, _or_infinite(bic), _or_infinite(score), failure)
-        for name, structure, transform, bic, score, failure in data["steps"]
-    ]
+    steps = [Step(*fields) for fields in data["steps"]]
+    steps = [step._replace(bic=_or_infinite(step.bic), score=_or_infinite(step.score)) for step in steps]
     edges = [(parent, child, move) for parent, child, move in data["edges"]]
     return Outcome(space, ranking, steps, edges, seconds=data["seconds"], stopped=data["stopped"])

@@ -61,7 +61,7 @@ def _report(command: Parser) -> None:
 
 
 def _forecast(command: Parser) -> None:
-    _horizon(command)
+    _horizon(command, is_required=False)
     add = command.add_argument
     add("--total", metavar="UNIT", help="give sums by day, week, month, quarter or year")
     add("--summary", metavar="PATH", help="write a CSV row for each series, with what was found")
@@ -79,9 +79,9 @@ def _inspect(command: Parser) -> None:
     command.add_argument("--csv", action="store_true", help="print the usable rows as ds,y")
 
 
-def _horizon(command: Parser) -> None:
+def _horizon(command: Parser, is_required: bool = True) -> None:
     add = command.add_argument
-    add("--horizon", metavar="N", type=int, required=True, help="rows to forecast")
+    add("--horizon", metavar="N", type=int, required=is_required, help="rows to forecast")
     add("-o", "--output", metavar="PATH", default="-", help="default: standard output")
     add(
         "--level", metavar="PERCENT", type=float, action="append", help="may be repeated (default: 80 and 95)"
@@ -95,7 +95,11 @@ def _horizon(command: Parser) -> None:
 
 def _saving(command: Parser) -> None:
     add = command.add_argument
-    add("--future", metavar="FILE", help="the regressors' values over the horizon")
+    add(
+        "--future",
+        metavar="FILE",
+        help="the regressors' values over the horizon, or a table's rows to predict",
+    )
     add("--model", metavar="PATH", help="update a saved model with the rows in FILE, with no search")
     add("--save", metavar="PATH", help="save the model; for many series, PATH is a folder")
 
@@ -115,6 +119,12 @@ def _reading(command: Parser) -> None:
         help="an outside cause; may be repeated",
     )
     add("--input", dest="inputs", metavar="COL", action="append", help="an input of a table; may be repeated")
+    add(
+        "--joint",
+        action="store_true",
+        help="fit the series of --id as one model, which learns what they share",
+    )
+    add("--exposure", metavar="COL", help="what each count is out of, such as person-years: model the rates")
     add("--holidays", metavar="REGION", help="a country or region, such as US or AU-VIC")
     add("--events", metavar="FILE", help="a table with the columns event and date")
     add("--where", metavar="COL=VALUE", action="append", help="keep only these rows; may be repeated")

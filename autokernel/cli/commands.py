@@ -20,7 +20,15 @@ def carry_out(arguments: Namespace) -> int:
     model = getattr(arguments, "model", None)
     if not arguments.files and model is None:
         raise InputError(f"Give a file, or try: autokernel {arguments.command} --example co2")
-    is_many = arguments.id is not None or len(arguments.files) > 1
+    if arguments.joint and len(arguments.files) > 1:
+        raise InputError("--joint takes one file, in which the --id column names each series.")
+    if arguments.command == "forecast" and arguments.horizon is None:
+        has_inputs = arguments.inputs or arguments.joint or arguments.exposure or model
+        if not (arguments.future and has_inputs):
+            raise InputError(
+                "A forecast needs --horizon N, or for a table the rows to predict in --future FILE."
+            )
+    is_many = (arguments.id is not None and not arguments.joint) or len(arguments.files) > 1
     if arguments.command == "inspect":
         return _inspect(arguments, is_many)
     from autokernel.cli import many_series, one_series

@@ -4,6 +4,7 @@ import json
 import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,7 @@ def _run(arguments: Namespace, settings: Settings, recipe: Recipe, pages: Path |
     def series() -> Iterable[Series]:
         return read_series(arguments.files or None, settings.read, saved, given.get("future"))
 
+    recipe = replace(recipe, expects_rows=bool(arguments.files))
     batch = Batch(recipe, settings.run, pages, ModelFolder(given["save"]) if given.get("save") else None)
     inputs = filter(None, [*arguments.files, arguments.events, given.get("future")])
     if arguments.checkpoint is not None and not all(map(os.path.isfile, inputs)):  # A pipe is read only once.

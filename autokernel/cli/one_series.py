@@ -5,15 +5,15 @@ import logging
 import shlex
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from autokernel.api.console import log
 from autokernel.api.csv_text import backtest_csv, frame_csv
-from autokernel.api.fitted_model import read_kernel
-from autokernel.api.forecaster import check_forecast, report_horizon
+from autokernel.api.forecaster import check_forecast
 from autokernel.api.many import load as load_saved
 from autokernel.api.overview import summary_csv, summary_row
-from autokernel.api.result import SearchResult
+from autokernel.api.result import SearchResult, check_report
 from autokernel.api.searching import analyse, roll
 from autokernel.api.settings import Settings
 from autokernel.cli.outputs import STANDARD, write
@@ -29,13 +29,7 @@ def report(arguments: Namespace) -> int:
     files = {"--output": output, **files}
     settings = prepare(arguments, files, {"--figures": arguments.figures})
     future = None if arguments.future is None else read_table(arguments.future)
-
-    def check(dataset: Dataset) -> None:
-        if (horizon := report_horizon(arguments.horizon, future)) is not None:
-            check_forecast(dataset, horizon, future=future)
-        if arguments.compare is not None:
-            read_kernel(arguments.compare, dataset)
-
+    check = partial(check_report, horizon=arguments.horizon, future=future, compare=arguments.compare)
     result = _result(arguments, settings, check)
     compared = None if arguments.compare is None else result.compare(arguments.compare)
     page = result.page(arguments.horizon, future, compared, shlex.join(["autokernel", *arguments.words]))

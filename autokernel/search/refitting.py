@@ -66,14 +66,19 @@ def misfit(outcome: Outcome, space: Space, *groups: Bools) -> str | None:
 
 def _departure(errors: Floats, usual: Floats, freedom: int) -> str | None:
     """It must be rare by chance, and large beside the `usual` errors, which the search accepted."""
-    ratio = float(np.mean(errors**2)) / max(float(np.mean(usual**2)) if len(usual) else 1.0, 1.0)
+    usual = usual if len(usual) else np.zeros(freedom)
+    size = max(float(np.mean(usual**2)), 1.0)
+    shift = float(errors.mean() - usual.mean()) / math.sqrt(size)
+    ratio = float(np.mean(errors**2)) / size
     if ratio > 2 and fdtrc(len(errors), freedom, ratio) < _RARE:
         return f"are {math.sqrt(ratio):,.1f} times as far from its predictions as they should be"
+    if abs(shift) > max(0.5, 4 * math.sqrt(1 / len(errors) + 1 / len(usual))):
+        return f"run {'above' if shift > 0 else 'below'} its predictions"
     if _persistence(errors) - max(_persistence(usual), 0.0) > max(0.3, 4 / math.sqrt(len(errors))):
         return "stay on one side of its predictions for long runs"
     return None
 
 
 def _persistence(errors: Floats) -> float:
-    """The correlation of neighbours about zero, which a bias raises too."""
+    """The correlation of neighbouring errors."""
     return float(errors[1:] @ errors[:-1]) / max(float(errors @ errors), 1e-300)
