@@ -86,6 +86,8 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
     named = {role: table.find(key) for role, key in keys.items()}
     features: list[tuple[Role, int]] = [("regressor", table.find(key)) for key in options.regressors]
     features += [("input", table.find(key)) for key in options.inputs]
+    joined = named.pop("id") if options.joint else None
+    features += [] if joined is None else [("input", joined)]
     taken = [*named.values(), *(place for _, place in features)]
     is_table = bool(options.inputs) and options.time is None
     time = {} if is_table else find_time(table, options, set(taken))
@@ -106,7 +108,7 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
     }
     found = Columns(table, cells["value"], cells.get("error"), cells.get("exposure"), named.get("id"))
     for role, place in features:
-        feature = _read(table, place, options, may_be_text=True)
+        feature = read_labels(table, place) if place == joined else _read(table, place, options, True)
         found.features.append((Column(table.names[place], role, feature.categories), feature))
     every = [*cells.values(), *(feature for _, feature in found.features)]
     found.notes = [*table.notes, *(note for read in every for note in read.notes)]

@@ -154,7 +154,7 @@ def assemble(
     if times:
         stamps = times.values[kept]
         if not (stamps[1:] > stamps[:-1]).all():
-            if not options.inputs:
+            if not (options.inputs or options.joint):
                 notes += _check_repeats(columns, rows[kept], times.instants[kept], least)
             kept = kept[np.lexsort([*(feature[kept] for feature in features), y[kept], stamps])]
         axis = TimeAxis.of(times.take(kept), columns.time_name or ROW_NUMBER)

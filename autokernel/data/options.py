@@ -25,6 +25,7 @@ class ReadOptions:
     value: ColumnKey | None = None
     error: Any = None
     id: ColumnKey | None = None
+    joint: bool = False
     regressors: Sequence[ColumnKey] = ()
     inputs: Sequence[ColumnKey] = ()
     exposure: ColumnKey | None = None
@@ -42,6 +43,8 @@ class ReadOptions:
             if not isinstance(given, Mapping):
                 several = () if given is None else (given,) if isinstance(given, str | int) else tuple(given)
                 object.__setattr__(self, name, several)
+        if self.joint and self.id is None:
+            raise InputError("--joint fits several series together, so it needs --id COLUMN to name them.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
 

@@ -13,6 +13,7 @@ from autokernel.data import MIN_ROWS, Dataset
 from autokernel.errors import InputError
 from autokernel.forecast.ensemble import Ensemble
 from autokernel.forecast.frames import DEFAULT_LEVELS, Levels, probabilities_of
+from autokernel.search.space import is_table
 
 _USUAL_WINDOWS = 5
 
@@ -60,6 +61,8 @@ def backtest(
     columns = probabilities_of(level)
     if not (axis := dataset.axis):
         raise InputError("A backtest needs a time column, and this data has none.")
+    if is_table(dataset):
+        raise InputError("A backtest is for a series. The report on a table gives its held-out error.")
     times, places = np.unique(axis.x, return_inverse=True)
     frames = []
     for origin in _origins(len(times), horizon, windows):

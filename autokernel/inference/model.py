@@ -119,7 +119,7 @@ class Model:
         if terms is not None and not chosen:
             return np.zeros(len(x))
         variance = covariance_of(self.scaled_kernel, problem.inputs.scaled(x)).noise(chosen)
-        known = float(np.median(problem.known_noise)) if terms is None else 0.0
+        known = float(np.median(problem.known_noise)) if terms is None and problem.errors_recur else 0.0
         return problem.spread**2 * (variance + known)
 
     def sample(

@@ -27,6 +27,9 @@ class Problem:
     own_likelihood: Any = None
     """Where the values are not Gaussian: a method from a `Covariance` to what stands for a `Likelihood`."""
 
+    errors_recur = True
+    """Whether a new value has a typical error bar. A rate is predicted without the chance in its count."""
+
     def __init__(
         self,
         inputs: Inputs,

@@ -96,6 +96,8 @@ class Space:
             values, error = working_rates(inputs.x, values, dataset.exposure)
             options = replace(options, transform="log")
         problems, kernels = _problems(inputs, values, error, options), options.kernels or TABLE_KERNELS
+        for problem in problems.values():
+            problem.errors_recur = dataset.exposure is None
         if dataset.n > DENSE_ROWS:
             with one_thread():
                 inputs.measure_by(learned_metric(list(problems.values())[-1]))
