@@ -43,8 +43,10 @@ def _cells(table: Table, place: int, column: Column, decimal: str | None) -> Flo
     else:
         cells = read_labels(table, place)
         values = recode(cells.values, cells.categories or (), column.categories)
-        # An input's new label is like a missing cell. A regressor's effect must be known.
-        wrong = np.isnan(values) & ~np.isnan(cells.values) & (column.role == "regressor")
+        # An input's new label gets a code that no row has. A regressor's effect must be known.
+        is_new = np.isnan(values) & ~np.isnan(cells.values)
+        values[is_new] = len(column.categories)
+        wrong = is_new & (column.role == "regressor")
         why = f"and the data has only {listing(column.categories)}"
     if wrong.any():
         raise InputError(f"{table.cell(place, int(wrong.argmax()))}, {why}.")

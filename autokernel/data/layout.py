@@ -87,7 +87,7 @@ def _is_data(row: Row, kinds: Kinds) -> bool:
     if not pairs or ("date", "date") in pairs:
         return bool(pairs)
     if ("number", "number") in pairs and any(
-        re.match(r"\d+[-/.]\w", str(row[p])) for p in kinds if kinds[p] == "date"
+        re.match(r"\d+[-/.]\w|\d{4}\w", str(row[p])) for p in kinds if kinds[p] == "date"
     ):
         return True  # A mistyped date is refused later, not skipped as a note.
     return pairs[0][1] != "word" and pairs[0] != ("number", "date") and ("date", "word") not in pairs

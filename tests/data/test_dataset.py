@@ -151,6 +151,7 @@ def test_tables():
     for rows in (TABLE, TABLE[["colour", "size"]], TABLE[["size", "colour"]].to_numpy()):
         np.testing.assert_array_equal(data.design(rows), data.x)
     assert rows_csv(data).split()[2] == "2,g,'=1+1" and safe_cell("a=1") == "a=1"
+    assert data.design({"size": [1], "colour": ["pink"]}).tolist() == [[1, 3]]
     with pytest.raises(InputError, match="no column 'colour'"):
         data.design(TABLE[["size"]])
 
