@@ -11,6 +11,8 @@ from autokernel.data.sources import read_table
 from autokernel.errors import InputError
 from autokernel.forecast import Ensemble, forecast_frame, totals_frame, unlearned_effects
 from autokernel.forecast.frames import DEFAULT_LEVELS, Levels, checked_levels
+from autokernel.forecast.projections import projected_rows, projection_frame
+from autokernel.search.space import is_table
 
 MOST_SAMPLED_VALUES = 100_000_000
 
@@ -36,8 +38,14 @@ class Forecaster:
         """The next `horizon` rows, as ds, yhat (the median), lo-80, hi-80 and so on.
 
         `total` ("day", "week", "month", "quarter" or "year") gives the sum over each such period instead.
+        A table has a row for each time and each combination of its inputs, or for each row of `future`.
         `frame.attrs["notes"]` says what the numbers alone do not.
         """
+        if is_table(self.dataset):
+            x = _table_rows(self.dataset, horizon, future, total)
+            frame = projection_frame(self.ensemble, x, level, allow_negative)
+            frame.attrs["notes"] = self._notes(allow_negative)
+            return frame
         times = time_axis(self.dataset).future(horizon)
         if total is None:
             return self.predict(times, level, future=future, allow_negative=allow_negative)
@@ -86,11 +94,19 @@ class Forecaster:
             f"{name!r} never varies in the data, so it has no effect on the forecast."
             for name in unlearned_effects(self.dataset)
         ]
-        if self.ensemble.has_floor and not allow_negative:
+        if self.dataset.exposure is not None:
+            notes.append("These are rates: counts for each unit of exposure.")
+        elif self.ensemble.has_floor and not allow_negative:
             notes.append(
                 "No value was negative, so no forecast or bound is. --allow-negative lifts that floor."
             )
         return notes
+
+
+def _table_rows(dataset: Dataset, horizon: int | None, future: Any, total: str | None) -> Floats:
+    if total is not None:
+        raise InputError("Totals are for a series, and this data is a table.")
+    return projected_rows(dataset, horizon, future)
 
 
 def time_axis(dataset: Dataset) -> TimeAxis:
@@ -113,9 +129,12 @@ def check_forecast(
     **_: Any,
 ) -> None:
     """Raise what `forecast` would, before any time is spent on a search."""
+    checked_levels(level)
+    if is_table(dataset):
+        _table_rows(dataset, horizon, future, total)
+        return
     axis = time_axis(dataset)
     times = axis.future(horizon)
-    checked_levels(level)
     if future is not None and not any(column.role in ("regressor", "input") for column in dataset.columns):
         raise InputError("Future values are given, but there is no regressor. Name one with --regressor COL.")
     dataset.design(times, future)

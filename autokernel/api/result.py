@@ -19,6 +19,7 @@ from autokernel.api.settings import Settings
 from autokernel.data import Dataset, TimeAxis
 from autokernel.errors import InputError
 from autokernel.explain import Explanation
+from autokernel.explain.tables import TableExplanation
 from autokernel.files import write_whole
 from autokernel.forecast import Ensemble
 from autokernel.inference.threads import one_thread
@@ -28,7 +29,7 @@ from autokernel.search import Outcome, SearchOptions, Space, compare, fit_kernel
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from autokernel.report import Report
+    from autokernel.report import Report, TableReport
 
 
 class MisfitWarning(UserWarning):
@@ -81,7 +82,7 @@ class SearchResult(Forecaster):
         return self.dataset.axis
 
     @property
-    def explanation(self) -> Explanation:
+    def explanation(self) -> Explanation | TableExplanation:
         return self.best.explanation
 
     @cached_property
@@ -125,6 +126,8 @@ class SearchResult(Forecaster):
             "reading": self.dataset.reading.lines(),
             "notes": self.notes,
         }
+        if isinstance(self.explanation, TableExplanation):
+            summary |= self.explanation.table_summary()
         return storage.plain(summary)
 
     def decompose(self, times: Any = None, *, horizon: int | None = None, future: Any = None) -> pd.DataFrame:
@@ -142,10 +145,15 @@ class SearchResult(Forecaster):
         future: Any = None,
         compared: Comparison | None = None,
         command: str | None = None,
-    ) -> Report:
+    ) -> Report | TableReport:
         """The report, before it is written. `command` is shown as the way to make it again."""
-        from autokernel.report import Report
+        from autokernel.report import Report, TableReport
 
+        if isinstance(self.explanation, TableExplanation):
+            theirs = compared.model.ranked if compared else None
+            return TableReport(
+                self.outcome, self.ensemble, self.explanation, self.options, horizon, future, theirs, command
+            )
         return Report(
             self.dataset,
             self.outcome,
