@@ -84,7 +84,7 @@ def _follow(recipe: Recipe, series: Series) -> Record:
     if recipe.page is not None:
         compare = recipe.page.get("compare")
         compared = None if compare is None else result.compare(compare)
-        page = result.page(recipe.page.get("horizon"), future, compared)
+        page = result.page(recipe.page.get("horizon"), future, compared, name=name)
         record["page"] = page.html()
         request = None if page.future_x is None else {"horizon": len(page.future_x)}
     if request:

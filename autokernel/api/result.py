@@ -145,8 +145,9 @@ class SearchResult(Forecaster):
         future: Any = None,
         compared: Comparison | None = None,
         command: str | None = None,
+        name: str | None = None,
     ) -> Report | TableReport:
-        """The report, before it is written. `command` is shown as the way to make it again."""
+        """The report, before it is written. `command` makes it again, and `name` is its heading."""
         from autokernel.report import Report, TableReport
 
         if isinstance(self.explanation, TableExplanation):
@@ -164,6 +165,7 @@ class SearchResult(Forecaster):
             future=future,
             compared=compared.model.ranked if compared else None,
             command=command,
+            name=name,
         )
 
     def report(

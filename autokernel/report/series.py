@@ -44,11 +44,12 @@ class Report:
         compared: Ranked | None = None,
         command: str | None = None,
         backtest: bool = True,
+        name: str | None = None,
     ) -> None:
         self.dataset, self.outcome, self.options = dataset, outcome, options or SearchOptions()
         self.explanation = explanation or Explanation(dataset, outcome.best, outcome.space)
         self.fit, self.compared, self.command = self.explanation.fit, compared, command
-        self._wants_backtest = backtest
+        self._wants_backtest, self.name = backtest, name
         if horizon is None:
             horizon = len(future) if hasattr(future, "columns") else usual_horizon(self.fit)
         self.horizon = horizon
