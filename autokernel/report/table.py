@@ -53,7 +53,7 @@ class TableReport:
     @cached_property
     def overview(self) -> list[Plot]:
         explanation, used = self.explanation, self.explanation.used
-        if len(used) == 2 and not any(map(self.fit.labels, used)):
+        if explanation.is_surface:
             return self._draw.surface(*used)
         return [self._draw.importance(explanation.responses)] * (len(used) > 1) + [self.held_out]
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from autokernel.arrays import Floats
 from autokernel.explain.tables.explanation import Effect
 from autokernel.explain.tables.fit import Response, TableFit
-from autokernel.explain.words import Z95, figure
+from autokernel.explain.words import Z95, figure, rounded_to
 from autokernel.report.plots import Plot, is_narrow, label
 from autokernel.report.strokes import legend, number_axis
 from autokernel.report.style import AMBER, BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY
@@ -191,6 +191,7 @@ class TablePlots:
             np.arange(len(points)) if fit.labels(column) else points for column, points in (first, second)
         )
         mesh = ax.pcolormesh(x, y, cells, cmap=palette, norm=norm, shading="nearest", rasterized=True)
+        limits = ax.get_xlim(), ax.get_ylim()
         is_full = fit.model.problem.inputs.is_grid or fit.dataset.n > 10 * _DOTS
         if not (is_full or fit.labels(first[0]) or fit.labels(second[0])):
             rows = fit.dataset.x[self._rows]
@@ -201,30 +202,18 @@ class TablePlots:
                 color=INK,
                 ms=1.8,
                 mew=0,
-                scalex=False,
-                scaley=False,
             )
+        ax.set(xlim=limits[0], ylim=limits[1])
         self.input_axis(ax.xaxis, first[0])
         self.input_axis(ax.yaxis, second[0])
         ax.grid(False)
         bar = ax.figure.colorbar(
             mesh, cax=ax.inset_axes((0.45, 1.015, 0.55, 0.025)), orientation="horizontal", ticklocation="top"
         )
-        low, high = norm.vmin, norm.vmax
-        ticks = [norm.inverse(share) for share in (0.05, 0.5, 0.95)]
+        ticks = [float(norm.inverse(share)) for share in (0.05, 0.5, 0.95)]
+        steps = ticks if isinstance(norm, colors.LogNorm) else [ticks[2] - ticks[0]] * 3
         bar.set_ticks(
-            ticks,
-            labels=[
-                figure(
-                    t,
-                    (high - low) / 30 * (type(norm) is colors.Normalize),
-                    6 - 4 * (type(norm) is not colors.Normalize),
-                )
-                if abs(t) > 1e-9 * abs(high)
-                else "0"
-                for t in ticks
-            ],
-            fontsize=8,
+            ticks, labels=[rounded_to(t, step / 10) for t, step in zip(ticks, steps, strict=True)], fontsize=8
         )
         bar.ax.tick_params(length=0, pad=1)
         bar.minorticks_off()

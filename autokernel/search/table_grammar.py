@@ -4,11 +4,24 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autokernel.kernels import WN, C, Kernel, Lin, free_values, product_of, simplify, sum_of
+from autokernel.kernels import (
+    SE,
+    WN,
+    C,
+    Kernel,
+    Lin,
+    Matern12,
+    Matern32,
+    Stationary,
+    free_values,
+    product_of,
+    simplify,
+    sum_of,
+)
 from autokernel.search.candidates import Candidate
 from autokernel.search.moves.pruning import cuts
 from autokernel.search.moves.tables import IDEAS, Idea, main_effects
-from autokernel.search.products import columns_of
+from autokernel.search.products import columns_of, is_radial, lengths_of, radial
 from autokernel.search.screening import Hint
 from autokernel.search.space import Space
 from autokernel.search.table import Table, TableParent
@@ -31,21 +44,15 @@ class _Tested(NamedTuple):
 
 
 def first_candidates(space: Space) -> Iterator[Candidate]:
-    """Noise alone, every input alone, and all of them together."""
+    """Noise alone, every input alone as a line or a curve, and all of them together."""
     table = Table(space)
     together = [table.factor(column, max(1.0, math.sqrt(len(table.varying) / 8))) for column in table.varying]
-    alone = [list(main_effects(table, column))[:2][-1:] for column in table.varying]
+    alone = [effects for column in table.varying if (effects := list(main_effects(table, column)))]
     signals = [[product_of(filter(None, together))]] if any(together) else []
     if 1 < len(alone) < _MOST_TERMS:
-        signals.append([effect.times(len(alone) ** -0.5) for effects in alone for effect in effects])
-    if table.is_projected(0) and (profile := [f for j in table.varying[1:] if (f := table.factor(j, 0.4))]):
-        # As in the Lee-Carter model: a profile, each point of which drifts and wanders in time.
-        courses = [
-            C(sd=1.0),
-            *[table.line(0).times(0.2)] * space.allows(Lin),
-            *(w.times(0.1) for w in table.walks(0)),
-        ]
-        signals = [[product_of([*profile, course]) for course in courses]]
+        signals += [[effects[:count][-1].times(len(alone) ** -0.5) for effects in alone] for count in (1, 2)]
+    if table.is_projected(0) and table.kinds:
+        signals = [list(_drifting_profile(table))]
     for transform, problem in space.problems.items():
         level = [C(sd=problem.magnitude)] * (space.allows(C) and not problem.has_mean)
         noise = 0.03 if problem.known_noise.any() else 0.35
@@ -53,6 +60,24 @@ def first_candidates(space: Space) -> Iterator[Candidate]:
             yield Candidate(
                 simplify(sum_of([*level, *signal, WN(sd=noise if signal else 1)])), transform, "start"
             )
+
+
+def _drifting_profile(table: Table) -> Iterator[Kernel]:
+    """As in the Lee-Carter model: a profile over the other inputs, each point of which drifts and wanders."""
+
+    def profile(reach: float, kind: type[Stationary]) -> list[Kernel]:
+        parts = filter(None, (table.factor(column, reach) for column in table.varying[1:]))
+        return [
+            radial(kind, lengths_of(part))
+            if is_radial(part) and kind in table.kinds
+            else part.with_values(contrast=0.1)
+            for part in parts
+        ]
+
+    yield product_of([C(sd=1.0), *profile(2.0, Matern12)])
+    if table.space.allows(Lin):
+        yield product_of([table.line(0).times(0.2), *profile(1.0, Matern32)])
+    yield from (product_of([walk.times(0.05), *profile(0.6, SE)]) for walk in table.walks(0))
 
 
 def children(candidate: Candidate, space: Space, is_wide: bool) -> Iterator[Candidate]:

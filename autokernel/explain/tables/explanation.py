@@ -157,19 +157,19 @@ class TableExplanation:
     @cached_property
     def roles(self) -> list[str]:
         """Which inputs act alone, which together, and which not at all."""
-        fit, sets = self.fit, [set(effect.columns) for effect in self.effects if len(effect.columns) > 1]
-        together = [
-            effect
-            for effect in self.effects
-            if len(effect.columns) > 1 and effect.interplay >= _NEARLY_ADDITIVE
+        fit = self.fit
+        bound = [
+            r.column for r in self.responses if r.dependent_variance >= _NEARLY_ADDITIVE * r.variance > 0
         ]
-        together = [e for e in together if not any(set(e.columns) < set(other.columns) for other in together)]
-        alone = [fit.names[column] for column in self.used if not any(column in each for each in sets)]
+        sets = [[j for j in effect.columns if j in bound] for effect in self.effects]
+        sets = [each for each in sets if len(each) > 1 and not any(set(each) < set(other) for other in sets)]
+        together = list({frozenset(each): each for each in sets}.values())
+        alone = [fit.names[column] for column in self.used if column not in bound]
         said = []
         if alone and len(self.used) > 1:
-            said.append(f"Acting alone, whatever the other inputs: {join(alone, 8)}.")
+            said.append(f"Acting alone, or very nearly so: {join(alone, 8)}.")
         if together:
-            lists = [join((fit.names[column] for column in effect.columns), 8) for effect in together]
+            lists = [join((fit.names[column] for column in columns), 8) for columns in together]
             said.append(f"Interacting, so that the effect of one depends on the others: {'; '.join(lists)}.")
         if self.left_out:
             given = " once the others are known" * bool(self.used)
@@ -189,11 +189,19 @@ class TableExplanation:
         if self.is_constant:
             return [f"Every value of {self.fit.subject} is the same."]
         with one_thread():
-            return [
-                *map(self.course, self.responses[:_LEADING_INPUTS]),
-                *self.roles,
-                sentences.accuracy(self.fit),
+            leading = list(map(self.course, self.responses[:_LEADING_INPUTS]))
+            if self.is_surface and all(r.dependent_variance > 0.3 * r.variance for r in self.responses):
+                leading = [sentences.extremes(self.fit, self.used)]
+            shared = [
+                sentences.shared_parts(name, said)
+                for name, said in self.sharing.items()
+                if self.fit.dataset.axis
             ]
+            return [*leading, *self.roles, *shared, sentences.accuracy(self.fit)]
+
+    @property
+    def is_surface(self) -> bool:
+        return len(self.used) == 2 and not any(map(self.fit.labels, self.used))
 
     @cached_property
     def notes(self) -> list[str]:

@@ -173,6 +173,24 @@ def sharing(fit: TableFit, column: int) -> list[tuple[bool, str]]:
     return said
 
 
+def shared_parts(name: str, said: Sequence[tuple[bool, str]]) -> str:
+    count = sum(is_shared for is_shared, _ in said)
+    parts = "the model's one part" if len(said) == 1 else f"{count} of the model's {len(said)} parts"
+    return f"Across {name}, {parts if count else 'no part'} {'are' if count > 1 else 'is'} mostly or wholly shared."
+
+
+def extremes(fit: TableFit, columns: Sequence[int]) -> str:
+    """Where a surface is highest and lowest, among the rows."""
+    x = fit.dataset.x[fit.sample]
+    x = np.where(np.isnan(x), fit.typical, x)
+    fitted = fit.mean(x)
+    highest, lowest = (
+        f"{fit.voice.level(fitted[row])} where {join(f'{fit.names[j]} is {fit.show(j, x[row, j])}' for j in columns)}"
+        for row in (fitted.argmax(), fitted.argmin())
+    )
+    return f"The fit to {fit.subject} ranges from about {lowest}, up to about {highest}."
+
+
 def accuracy(fit: TableFit) -> str:
     held = fit.held_out
     covered = f"{percent(held.coverage, 0.01)} of the values fall within their 95% intervals"

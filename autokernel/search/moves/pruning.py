@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from autokernel.inference.pairs import kind_of
-from autokernel.kernels import WN, Cat, Group, Kernel, Lin, Per, Role, factors, sum_of
-from autokernel.search.moves.tables import found_cycle, tied
+from autokernel.kernels import WN, Cat, Group, Kernel, Lin, Role, factors, sum_of
+from autokernel.search.moves.tables import found_cycles, main_effects, tied
 from autokernel.search.products import columns_of, is_radial, lengths_of, narrowed, replaced
 from autokernel.search.table import TableParent
 
@@ -36,12 +36,26 @@ def cuts(parent: TableParent) -> Iterator[Cut]:
             if len(columns_of(term)) > 1 and (id(term), column) in firmness:
                 rest = narrowed(term, column)
                 yield Cut("drop_input", sum_of([rest, *parent.others(term)]), firmness[id(term), column])
+                yield from _separated(parent, term, column, firmness[id(term), column])
         if term in parent.signal:
             for move, new, loss in _plainer(parent, term):
                 yield Cut(move, sum_of([new, *parent.others(term)]), loss)
     noise = [term for term in parent.terms if isinstance(term, WN)]
     if sum(value < 1 for (_, column), value in firmness.items() if column is not None) > 1:
         yield Cut("drop_idle_inputs", sum_of([*idle, *noise]), 0.0)
+
+
+def _separated(parent: TableParent, term: Kernel, column: int, firmness: float) -> Iterator[Cut]:
+    """An input that hardly bends an interaction leaves it, to act alone."""
+    table = parent.table
+    lengths = [
+        lengths_of(part)[column] for part in factors(term) if is_radial(part) and column in part.columns
+    ]
+    is_gentle = min(lengths, default=math.inf) > 3 * table.inputs.deviations[column]
+    is_alone = any(columns_of(other) == [column] for other in parent.signal)
+    if is_gentle and firmness > 1 and not is_alone and (effect := next(main_effects(table, column), None)):
+        kernel = sum_of([narrowed(term, column), effect.times(0.3), *parent.others(term)])
+        yield Cut("separate_input", kernel, 1.0)
 
 
 def _firmness(parent: TableParent) -> dict[tuple[int, int | None], float]:
@@ -68,9 +82,9 @@ def _plainer(parent: TableParent, term: Kernel) -> Iterator[tuple[str, Kernel, f
         reach = length / table.inputs.deviations[column]
         if space.allows(Lin) and reach > 1.5:
             yield "straighten", narrowed(term, column) * table.line(column), 20 / reach**2
-        cycle = found_cycle(parent, column, term) if space.allows(Per) and reach < 0.4 else None
-        if cycle and cycle["period"] < 12 * length:
-            yield "make_periodic", narrowed(term, column) * cycle, -2.0
+        for cycle in found_cycles(parent, column, term) if reach < 0.4 else ():
+            if factors(cycle)[0]["period"] < 15 * length:
+                yield "make_periodic", narrowed(term, column) * cycle, -2.0
     is_tied = any(isinstance(part, Group) and part.aspect for part in parts)
     if len(lengths) > 1 and not is_tied and not table.inputs.is_grid:
         columns = sorted(lengths)

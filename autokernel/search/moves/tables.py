@@ -36,6 +36,8 @@ from autokernel.search.table import Table, TableParent
 _PAIRED_INPUTS = 13
 _FEW_LEVELS = 8
 _MOST_MIXED = 12
+_QUIET = 1.2
+"""Where growing noise would vanish. It lies past the data, so that no row is ever fitted exactly."""
 
 
 class Idea(NamedTuple):
@@ -190,22 +192,25 @@ def add_cycle(parent: TableParent) -> Iterator[Idea]:
     for period in parent.space.calendar if parent.space.allows(Per) else ():
         if all(node["period"] != period for node in parent.kernel.walk() if isinstance(node, Per)):
             yield Idea(season := Per(sd=1.0, lengthscale=1.0, period=period, fixed=["period"]), [season])
-    for column in table.numeric if parent.space.allows(Per) else ():
-        if cycle := found_cycle(parent, column):
-            yield Idea(cycle, [cycle])
+    for column in table.numeric:
+        yield from (Idea(cycle, [cycle]) for cycle in found_cycles(parent, column))
 
 
-def found_cycle(parent: TableParent, column: int, term: Kernel | None = None) -> Per | None:
-    """The strongest cycle along an input: in what `term` fits, or else in the residuals."""
+def found_cycles(parent: TableParent, column: int, term: Kernel | None = None) -> Iterator[Kernel]:
+    """The strongest cycle along an input, steady and then growing: in what `term` fits, or in the residuals."""
     count, screen = parent.table.count(column), parent.screen
-    if count < 20:
-        return None
+    if count < 20 or not parent.space.allows(Per):
+        return
     periods = 2 / np.arange(2.5, min(count / 4, 25), 0.25)
-    values, envelope = screen.residuals(term), []
-    if term:
-        envelope = [rest] if columns_of(rest := narrowed(term, column)) else []
-    period = float(periods[screen.power(envelope, values - values.mean(), column, periods).argmax()])
-    return Per(input=column, sd=1.0, lengthscale=1.2, period=period)
+    values = screen.residuals(term)
+    envelope = [rest] if term and columns_of(rest := narrowed(term, column)) else []
+    values, line = values - values.mean(), parent.table.line(column).evolve(fixed=frozenset())
+    steady = screen.power(envelope, values, column, periods)
+    yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[steady.argmax()])
+    if parent.space.allows(Lin) and not envelope:
+        slopes = line["sd"] * (parent.sample.x[:, column] - line["location"])
+        if (growing := screen.power([], values * slopes, column, periods)).max() > steady.max():
+            yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[growing.argmax()]) * line
 
 
 def vary_noise(parent: TableParent) -> Iterator[Idea]:
@@ -215,7 +220,7 @@ def vary_noise(parent: TableParent) -> Iterator[Idea]:
     for column in table.varying:
         if (x[:, column] == fills[column]).any():
             yield Idea(extra := Outliers(input=column, sd=1.0, at=[fills[column]]), [extra])
-        for end in (-1.0, 1.0) if column in table.numeric and parent.space.allows(Lin) else ():
+        for end in (-_QUIET, _QUIET) if column in table.numeric and parent.space.allows(Lin) else ():
             yield Idea(extra := WN(sd=1.0) * table.line(column, end), [extra], family=("noise", column))
 
 
