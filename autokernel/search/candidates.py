@@ -45,7 +45,8 @@ class Candidate:
             for parameter, value in zip(node.parameters, node.values, strict=True)
             if parameter.role is Role.LENGTH
         ]
-        return self.name, *lengths
+        # What is left after a cut is nearly fitted, so it may end better than a fresh start did.
+        return self.name, self.move.startswith("drop_") and self.parent, *lengths
 
     @property
     def standing(self) -> tuple[float, str]:
