@@ -13,7 +13,7 @@ from autokernel.extras import has_sklearn, require_sklearn
 from autokernel.version import __version__
 
 if TYPE_CHECKING:
-    from autokernel.api.estimators import KernelMatrix, KernelSearchRegressor
+    from autokernel.api.estimators import KernelMatrix, KernelSearchClassifier, KernelSearchRegressor
     from autokernel.api.fitted_model import FittedModel
     from autokernel.api.many import ManyResults, load, search_many
     from autokernel.api.result import MisfitWarning, SearchResult
@@ -37,6 +37,7 @@ _HOMES = {
 # These are not in __all__, so that `import *` works without scikit-learn.
 _SKLEARN_HOMES = {
     "KernelMatrix": "api.estimators",
+    "KernelSearchClassifier": "api.estimators",
     "KernelSearchRegressor": "api.estimators",
 }
 __all__ = [

@@ -20,6 +20,7 @@ def frame_csv(frame: pd.DataFrame, dataset: Dataset, name: str | None = None) ->
         column: axis.read(frame[column]).to_text() for column in ("cutoff", "ds") if axis and column in frame
     }
     labelled = [c.name for c in dataset.columns if c.categories is not None and c.name in frame]
+    labelled += ["yhat"] if dataset.value_categories else []
     frame = frame.assign(**times | {name: frame[name].map(safe_name, "ignore") for name in labelled})
     frame = frame.rename(columns=safe_name)
     if name is not None:

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, roots_hermitenorm
-from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin, clone
 from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from autokernel.api.searching import analyse
@@ -132,6 +133,33 @@ class KernelSearchRegressor(RegressorMixin, _KernelSearch):
         values = self.result_.ensemble.quantiles(rows, ndtr(_SCORES), allow_negative=True)
         mean = weights @ values
         return (mean, np.sqrt(weights @ (values - mean) ** 2)) if return_std else mean
+
+
+class KernelSearchClassifier(ClassifierMixin, _KernelSearch):
+    """Gaussian-process classification that finds its own kernel. Given a `kernel`, it fits that one instead.
+
+    Kernels are for log odds, and are scored by BIC on the Laplace approximation. The other options are those
+    of `search`. After `fit`, `result_` is the result and `kernel_` is its winner.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        name = str(getattr(y, "name", None) or "y")
+        x, labels, columns = self._training_rows(X, y, y_numeric=False)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        names = tuple(map(str, self.classes_))
+        return self._search(
+            Dataset(x, codes.astype(float), None, columns, value_name=name, value_categories=names)
+        )
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        rows = self._rows(X)
+        return self.result_.ensemble.probabilities(rows)
+
+    def predict(self, X: Any) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
 
 class KernelMatrix(TransformerMixin, BaseEstimator):

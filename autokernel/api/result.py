@@ -53,6 +53,12 @@ class SearchResult(Forecaster):
     includes the lowest plain BIC. `misfit` is None, or says how new rows departed from the winner.
     """
 
+    def __new__(cls, dataset: Dataset | None = None, *_: Any, **__: Any) -> SearchResult:
+        """A table whose value is a class gets a `ClassResult`."""
+        from autokernel.api.class_result import ClassResult
+
+        return super().__new__(ClassResult if dataset and dataset.value_categories else cls)
+
     def __init__(
         self, dataset: Dataset, outcome: Outcome, options: SearchOptions, was_searched: bool = True
     ) -> None:
@@ -268,6 +274,6 @@ class SearchResult(Forecaster):
             outcome = storage.outcome_from_dict(body["outcome"], Space.of(dataset, options))
             result = cls(dataset, outcome, options, body["was_searched"])
             result.misfit, result._searched_until = body["misfit"], body["searched_until"]
-            if result.was_searched:
+            if body["ensemble"]:
                 result.ensemble = Ensemble.from_dict(body["ensemble"], outcome, dataset)
             return result

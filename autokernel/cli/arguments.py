@@ -40,7 +40,7 @@ def parser() -> Parser:
         command = commands.add_parser(name, help=purpose, description=purpose, usage=usage)
         add = command.add_argument
         add("files", metavar="FILE", nargs="*", help="CSV, TSV, Excel, Parquet or JSON; - is standard input")
-        add("--example", metavar="NAME", help="in place of FILE: airline, co2, nile or sunspots")
+        add("--example", metavar="NAME", help="in place of FILE: airline, co2, nile, sunspots or penguins")
         own_options(command)
         add("-q", "--quiet", action="store_true", help="print no progress and no notes")
         _reading(command)
@@ -123,6 +123,12 @@ def _reading(command: Parser) -> None:
         "--joint",
         action="store_true",
         help="fit the series of --id as one model, which learns what they share",
+    )
+    add(
+        "--classify",
+        action="store_true",
+        default=None,
+        help="the values are classes, though they are numbers",
     )
     add("--exposure", metavar="COL", help="what each count is out of, such as person-years: model the rates")
     add("--holidays", metavar="REGION", help="a country or region, such as US or AU-VIC")

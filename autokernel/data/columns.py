@@ -9,6 +9,7 @@ import pandas as pd
 
 from autokernel.arrays import Bools
 from autokernel.data.cells import GAP, as_text
+from autokernel.data.class_column import with_class_inputs
 from autokernel.data.dataset import Column, Role
 from autokernel.data.dates import DateColumn
 from autokernel.data.numbers import Cells, read_numbers
@@ -78,6 +79,7 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
     table = select_rows(table, where)
     if not len(table.rows):
         raise InputError("The data has no rows.")
+    options = with_class_inputs(table, options)
     keys = {
         role: key
         for role in ("value", "error", "exposure", "id")
@@ -120,6 +122,7 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
         "time": "+".join(table.names[place] for place in time.values()),
         "timezone": options.timezone,
         "sheet": table.sheet,
+        "classify": options.classify,
     }
     found.time_name = None if is_table else habits["time"] or ROW_NUMBER
     if time:
@@ -133,7 +136,7 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
 
 def _read(table: Table, place: int, options: ReadOptions, may_be_text: bool) -> Cells:
     kind, dtype = table.kinds[place], table.columns[place].dtype
-    is_class = dtype.kind == "b" and place == table.position(options.value or "")
+    is_class = (dtype.kind == "b" or options.classify) and place == table.position(options.value or "")
     if may_be_text and (kind == "word" or isinstance(dtype, pd.CategoricalDtype) or is_class):
         return read_labels(table, place)
     if kind in ("date", "clock"):

@@ -8,6 +8,7 @@ EXAMPLES = {
     "airline": "Monthly international airline passengers, 1949 to 1960",
     "co2": "Monthly carbon dioxide at Mauna Loa, 1958 to 2001",
     "nile": "Yearly flow of the Nile at Aswan, 1871 to 1970",
+    "penguins": "Body sizes of three species of penguin. It is a table, so name its value, such as species",
     "sunspots": "Yearly sunspot numbers, 1700 to 2008",
 }
 

@@ -26,6 +26,7 @@ class ReadOptions:
     error: Any = None
     id: ColumnKey | None = None
     joint: bool = False
+    classify: bool | None = None
     regressors: Sequence[ColumnKey] = ()
     inputs: Sequence[ColumnKey] = ()
     exposure: ColumnKey | None = None

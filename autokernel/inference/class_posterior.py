@@ -1,7 +1,10 @@
 """The probability of each class, at new rows and at rows left out."""
 
+from __future__ import annotations
+
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
@@ -9,6 +12,8 @@ from scipy.special import log_softmax, logsumexp
 from autokernel.arrays import Floats
 from autokernel.inference.classes import Classes
 from autokernel.inference.covariance import covariance_of
+from autokernel.inference.laplace import Laplace
+from autokernel.inference.model import Model
 from autokernel.kernels import Kernel
 
 _QUERY_CELLS = 1 << 21
@@ -20,7 +25,27 @@ class ClassPosterior:
 
     def __init__(self, scaled_kernel: Kernel, problem: Classes) -> None:
         self.kernel, self.problem = scaled_kernel, problem
-        self._laplace = problem.own_likelihood(covariance_of(scaled_kernel, problem.x))
+
+    @classmethod
+    def of(cls, model: Model) -> ClassPosterior:
+        """The same one for all who ask, since each holds several matrices."""
+        assert isinstance(model.problem, Classes)
+        return vars(model).setdefault("_class_posterior", cls(model.scaled_kernel, model.problem))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_laplace"}
+
+    @cached_property
+    def _laplace(self) -> Laplace:
+        return self.problem.own_likelihood(covariance_of(self.kernel, self.problem.x))
+
+    @property
+    def nll(self) -> float:
+        return self._laplace.nll
+
+    def variance_of(self, term: Kernel) -> float:
+        """How much one of the kernel's terms moves the log odds, from row to row of the data."""
+        return float((term(self.problem.x, self.problem.x) @ self._laplace.weights.T).var(axis=0).sum())
 
     def _cross(self, x: Floats) -> tuple[Floats, Floats]:
         """The prior covariance of some rows with the data, and their own variances."""
@@ -69,7 +94,7 @@ class ClassPosterior:
     def doubt(self) -> float:
         """The share of the approximation's variance that predictions use, chosen by leave-one-out log loss.
 
-        Where classes barely overlap, the Gaussian spreads far onto the wrong side, which the posterior does not.
+        Where classes barely overlap, the Gaussian spreads far to the wrong side. The posterior does not.
         """
         rows = np.arange(self.problem.n), self.problem.codes
         return max(_DOUBTS, key=lambda doubt: _averaged(*self._left_out, doubt)[rows].sum())

@@ -17,7 +17,7 @@ from autokernel.inference.laplace import Laplace
 from autokernel.inference.problem import Problem
 
 _LOG_ODDS = 4.0
-"""The unit of a scaled kernel. The grammar's terms start at about 1, which should be able to part two classes."""
+"""The unit of a scaled kernel. The grammar's terms start at about 1, which should part two classes."""
 LEVEL_SD = 10.0
 """The vague prior on each class's constant level, in log odds."""
 MOST_CLASSES = 50
@@ -38,6 +38,8 @@ class Classes(Problem):
         name, count = quoted(dataset.value_name), len(dataset.value_categories or ())
         if dataset.error is not None or dataset.exposure is not None:
             raise InputError(f"{name} holds classes, which take no error and no exposure.")
+        if dataset.axis:
+            raise InputError(f"{name} holds classes, which cannot be forecast. Give the time as an --input.")
         if not np.ptp(dataset.y):
             raise InputError(f"{name} has only one class, so there is nothing to tell apart.")
         if count > MOST_CLASSES:

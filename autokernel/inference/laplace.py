@@ -32,7 +32,7 @@ class Curvature:
     def __init__(self, matrix: Floats, probabilities: Floats) -> None:
         latents, n = probabilities.shape
         self.is_coupled = latents > 1
-        self.cost = 0.03 * (4 * latents - 2.5) * n**3 + (40 + 25 * latents) * n * n + 1e6
+        self.cost = 0.03 * (4 * latents - 2.5) * n**3 + (30 + 70 * latents) * n * n + 2e6
         self.diagonal = np.maximum(
             probabilities * (1 if self.is_coupled else 1 - probabilities), _LEAST_CURVATURE
         )
@@ -73,7 +73,7 @@ class Curvature:
     def summaries(self) -> tuple[Floats, Floats]:
         """R's blocks summed over the latents, and each row's posterior covariance as (rows, latents, latents).
 
-        That covariance is right only for differences between latents, which is all that a softmax sees.
+        That covariance is right only for differences between latents, which are all that matter.
         """
         latents, n = self.diagonal.shape
         total, covariances = self.blocks.sum(axis=0), self._own.T[:, :, None] * np.eye(latents)

@@ -1,23 +1,25 @@
 """The search of a table whose value is a class. It is the table's own grammar, less the noise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from autokernel.inference import evaluate
 from autokernel.inference.classes import Classes
-from autokernel.kernels import WN, Group, Kernel, product_of, simplify, sum_of, summands
+from autokernel.kernels import WN, Group, Kernel, Lin, factors, product_of, simplify, sum_of, summands
 from autokernel.search import long_tables, table_grammar
 from autokernel.search.candidates import Candidate
 from autokernel.search.fitting import Heat
 from autokernel.search.plans import TABLE, Lap, Plan, Stage
-from autokernel.search.products import columns_of
+from autokernel.search.products import columns_of, lengths_of, narrowed, radial, replaced, shape_of
 from autokernel.search.rewriting import is_noise
 from autokernel.search.space import Space
-from autokernel.search.table import Table
+from autokernel.search.table import Table, TableParent
 
 CHANCE = WN(sd=1e-3, fixed=["sd"])
 """The kernel by which no input says anything of the class."""
+_FEW_INPUTS = 16
 
 
 def classes_of(space: Space) -> Classes | None:
@@ -31,7 +33,7 @@ def first_candidates(space: Space) -> Iterator[Candidate]:
     A row tells far less of a class than of a number, so few tables can pay for a lengthscale on each input.
     """
     table, starts = Table(space), list(table_grammar.first_candidates(space))
-    yield from (c for c in map(_noiseless, starts) if len(columns_of_sum(c.kernel)) <= _FEW_INPUTS)
+    yield from (c for c in map(_noiseless, starts) if c.kernel is CHANCE or len(table.varying) <= _FEW_INPUTS)
     if len(columns := table.numeric) > 1 and table.kinds:
         kind, deviations = table.kinds[0], np.array(space.inputs.deviations)[columns]
         shape = {parameter.name: 1.0 for parameter in kind.parameters[2:]}
@@ -44,21 +46,62 @@ def first_candidates(space: Space) -> Iterator[Candidate]:
                 yield Candidate(simplify(kernel), starts[0].transform, "start")
 
 
-_FEW_INPUTS = 16
-
-
-def columns_of_sum(kernel: Kernel) -> set[int]:
-    return {j for term in summands(kernel) for j in columns_of(term)}
-
-
 def children(candidate: Candidate, space: Space, is_wide: bool) -> Iterator[Candidate]:
-    return map(_noiseless, table_grammar.children(candidate, space, is_wide))
+    for child in table_grammar.children(candidate, space, is_wide):
+        # A term that grows along an input moves no boundary. It would fit only the approximation's error.
+        if not any(isinstance(node, Lin) and not node.fixed for node in child.kernel.walk()):
+            yield _noiseless(child)
+    for move, kernel in _regrouped(TableParent(candidate, space, is_wide)):
+        yield Candidate(simplify(kernel), candidate.transform, move, candidate.name)
+
+
+def _regrouped(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
+    """Inputs that share a lengthscale get one each, or lose those that would most like a longer one."""
+    for term in parent.signal:
+        for group in (part for part in factors(term) if isinstance(part, Group) and part.aspect):
+            lengths = lengths_of(group)
+            untied = Group(group.kind, group.columns, list(lengths.values()), sd=1.0, **shape_of(group))
+            kernel = sum_of([replaced(term, [group], untied), *parent.others(term)])
+            likelihood = evaluate(kernel, parent.sample)
+            layout, gradient = likelihood.covariance.layout, likelihood.derivatives()[0]
+            owners = (layout.parameters[at] for at in layout.free)
+            slopes = {
+                parameter.column: slope
+                for (node, parameter), slope in zip(owners, gradient.round(6), strict=True)
+                if node.values[1:] == untied.values[1:] and parameter.column is not None
+            }
+            idle = sorted((j for j in slopes if slopes[j] < 0), key=slopes.__getitem__)[: len(lengths) - 1]
+            for count in sorted({1, len(idle) // 2, len(idle)} - {0}) if idle else ():
+                yield "drop_idle_inputs", without_inputs(parent.kernel, idle[:count], term)
+            if len(lengths) <= _FEW_INPUTS // 3:
+                split = radial(group.kind, lengths, **shape_of(group))
+                yield "split_lengthscale", sum_of([replaced(term, [group], split), *parent.others(term)])
+
+
+def without_inputs(kernel: Kernel, columns: Collection[int], only: Kernel | None = None) -> Kernel:
+    """A sum of products less some inputs, in one term or in all. A shared lengthscale stays shared."""
+
+    def reduced(term: Kernel) -> Kernel:
+        for group in [part for part in factors(term) if isinstance(part, Group) and part.aspect]:
+            kept = {j: length for j, length in lengths_of(group).items() if j not in columns}
+            if len(kept) > 1:
+                first = next(iter(kept.values()))
+                aspect = [length / first for length in kept.values()]
+                rest = Group(group.kind, list(kept), first, aspect=aspect, sd=1.0, **shape_of(group))
+                term = replaced(term, [group], rest)
+        return narrowed(term, *columns)
+
+    return _signal(sum_of(reduced(term) if only in (None, term) else term for term in summands(kernel)))
+
+
+def _signal(kernel: Kernel) -> Kernel:
+    """The class's own chance stands for the noise, and each class has its level."""
+    terms = [term for term in summands(kernel) if columns_of(term) and not is_noise(term)]
+    return sum_of(terms) if terms else CHANCE
 
 
 def _noiseless(candidate: Candidate) -> Candidate:
-    """The class's own chance stands for the noise, and each class has its level."""
-    terms = [term for term in summands(candidate.kernel) if columns_of(term) and not is_noise(term)]
-    return replace(candidate, kernel=sum_of(terms) if terms else CHANCE)
+    return replace(candidate, kernel=_signal(candidate.kernel))
 
 
 PLAN = TABLE._replace(first_candidates=first_candidates, children=children, final=None)

@@ -39,7 +39,7 @@ def run_heat(candidate: Candidate, space: Space, heat: Heat) -> Candidate:
             kernel = settle_dates(candidate.kernel, problem) if heat.settles else candidate.kernel
             fit = maximise(kernel, problem, heat.steps, heat.precision, heat.tolerance)
             kernel = simplify(fit.kernel)
-            nll = Model(kernel, problem).nll if is_exact else fit.nll
+            nll = Model(kernel, problem).nll if is_exact and not problem.own_likelihood else fit.nll
         failure = flaw(kernel, space) if heat.is_judged else None
         failure = failure if math.isfinite(nll) else "the likelihood is not finite"
     except (ArithmeticError, ValueError) as error:

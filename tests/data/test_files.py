@@ -189,7 +189,8 @@ def test_limits(read, monkeypatch):
 
 
 def test_examples():
-    found = {name: (data.n, data.y[0]) for name in EXAMPLES if (data := load(example_path(name)))}
+    series = set(EXAMPLES) - {"penguins"}
+    found = {name: (data.n, data.y[0]) for name in series if (data := load(example_path(name)))}
     assert found == {"airline": (144, 112), "co2": (521, 316.1), "nile": (100, 1120), "sunspots": (309, 5)}
 
 
