@@ -57,7 +57,7 @@ class Check:
 
     @property
     def has_failed(self) -> bool:
-        return self.p < LEVEL and self.is_large
+        return bool(self.p < LEVEL and self.is_large)
 
     @property
     def verdict(self) -> str:
@@ -105,6 +105,8 @@ def _correlation(fit: Fit, errors: Floats) -> Check:
     largest = len(lags) * 2 * special.ndtr(-abs(scores[worst]))
     limit = -special.ndtri(LEVEL / 2 / len(lags)) * sds
     apart = "in neighbouring rows" if worst == 0 else f"{lags[worst]} rows apart"
+    if worst and fit.axis.unit and abs(fit.span / fit.axis.step / (n - 1) - 1) < 0.005:
+        apart = f"{fit.axis.format_duration(float(lags[worst]) * fit.axis.step)} apart"
     return Check(
         "Autocorrelation",
         "Does one error predict the next?",
@@ -141,7 +143,7 @@ def _periodogram(fit: Fit, errors: Floats) -> Check:
 
     heights = np.linspace(1, 30, 300)
     limit = float(heights[np.argmax(chance(heights) < LEVEL)])
-    period = fit.axis.format_duration(1 / float(frequencies[top]))
+    period = fit.duration(1 / frequencies[top], 1 / frequencies[top] ** 2 / fit.span)
     return Check(
         "Periodogram",
         "Is a cycle left in the errors?",

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 
 from autokernel.arrays import Floats
 from autokernel.explain.folding import fold, phase_name
@@ -30,11 +31,11 @@ def period_error(part: Part) -> float | None:
     return None
 
 
-def describe_cycle(part: Part, baseline: Floats, has_trend: bool, aliases: list[Alias]) -> Account:
-    """`baseline` is the trend with its steps."""
+def describe_cycle(part: Part, baseline: Floats, base: str, aliases: list[Alias]) -> Account:
+    """`baseline` is the trend with its steps, and `base` names what the cycle is added to."""
     fit, (period, *longer) = part.fit, part.group.periods
     error = period_error(part)
-    account = _nested(part) if longer else _single(part, baseline, has_trend, error)
+    account = _nested(part) if longer else _single(part, baseline, base, error)
     account.headline = f"{account.headline} {part.presence()}".strip()
     if error is not None and Z95 * error < period / 2:
         low, high = (fit.duration(period + side * Z95 * error, error) for side in (-1, 1))
@@ -51,12 +52,11 @@ def describe_cycle(part: Part, baseline: Floats, has_trend: bool, aliases: list[
     return account
 
 
-def _single(part: Part, baseline: Floats, has_trend: bool, error: float | None) -> Account:
+def _single(part: Part, baseline: Floats, base: str, error: float | None) -> Account:
     fit, profile = part.fit, fold(part, part.group.periods[0])
     times, mean, sds = profile.curve
     calendar, sd = calendar_name(fit.dataset, profile.period), float(np.median(sds))
     has_names = fit.axis.is_dates or (fit.axis.is_years and calendar == "year")
-    base = "the trend" if has_trend else "the usual level"
     length = fit.duration(profile.period, error) if error else fit.axis.format_duration(profile.period)
     cycle, details = f"A {part.group.name}" if calendar else f"A cycle of about {length}", []
     if calendar and has_names and profile.keeps_shape:
@@ -68,6 +68,8 @@ def _single(part: Part, baseline: Floats, has_trend: bool, error: float | None) 
             f"{cycle} peaks {peak}, about {_offset(part, top, sd)} {base}, "
             f"and is lowest {trough}, {_offset(part, bottom, sd)} it."
         )
+        if calendar == "week" and fit.axis.step < 0.5:
+            details.append(_whole_days(part, profile))
     else:
         top, bottom = (float(np.median(end(profile.passes, axis=1))) for end in (np.nanmax, np.nanmin))
         swing = f"from {_offset(part, bottom, sd)} {base} to {_offset(part, top, sd)} it"
@@ -84,6 +86,13 @@ def _single(part: Part, baseline: Floats, has_trend: bool, error: float | None) 
     elif not part.group.edges and not any(map(degree, part.terms)):
         details.append("It repeats with the same shape each time.")
     return Account(headline, _outlook(part), details + part.switches(), (top - bottom) / 2, profile)
+
+
+def _whole_days(part: Part, profile: Profile) -> str:
+    (times, mean, _), axis = profile.curve, part.fit.axis
+    by_day = pd.Series(mean).groupby(axis.decode(times).day_name().to_numpy()).mean()
+    high, low = (f"{day} ({_offset(part, by_day[day], 0.0)})" for day in (by_day.idxmax(), by_day.idxmin()))
+    return f"Over whole days, it is highest on {high} and lowest on {low}."
 
 
 def _offset(part: Part, value: float, sd: float) -> str:
@@ -104,7 +113,7 @@ def _growth(part: Part, profile: Profile, baseline: Floats) -> str:
         return ""
     moved = (levels[-1] - levels[0]) * (last - first) > 0 and np.corrcoef(levels, swings)[0, 1] > 0.9
     return (
-        f"Its swing {'grows' if last > first else 'shrinks'}{' with the trend' * bool(moved)}, "
+        f"Its swing {'grows' if last > first else 'shrinks'}{' with the trend' if moved else ''}, "
         f"from about {fit.voice.amount(first)} to {fit.voice.amount(last)} between trough and peak."
     )
 
@@ -132,4 +141,4 @@ def _outlook(part: Part) -> str:
         memory = part.fit.duration(min(memories))
         rest = "settles to its usual shape" if math.isinf(max(memories)) else "becomes less predictable"
         said = f"The cycle goes on from its recent shape, and {rest} over about {memory}."
-    return said + " Its size keeps changing as it has been." * any(map(degree, live))
+    return said + (" Its size keeps changing as it has been." if any(map(degree, live)) else "")

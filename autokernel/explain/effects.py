@@ -10,7 +10,7 @@ from autokernel.explain.part import Part
 from autokernel.explain.records import Account
 from autokernel.explain.responses import Line, Response, is_dated
 from autokernel.explain.trends import turning_points
-from autokernel.explain.words import Z95, figure, join, rounded_to
+from autokernel.explain.words import Z95, counted, figure, join, rounded_to
 from autokernel.search import Evidence
 
 
@@ -71,7 +71,7 @@ def _line(line: Line) -> Account:
         headline = f"There is no clear effect of {name} ({interval}{'' if is_switch else f' for {rise}'})."
     count = int(np.count_nonzero(line.observed))
     return Account(
-        headline, "", [f"This rests on {count:,} row{'s' * (count != 1)}."] * is_switch, line.slope
+        headline, "", ([f"This rests on {counted(f'{count:,}', 'row')}."] if is_switch else []), line.slope
     )
 
 

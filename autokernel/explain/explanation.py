@@ -99,8 +99,11 @@ class Explanation:
         if group.kind == "level":
             return describe_step(part, self._baseline)
         if group.kind == "periodic":
-            has_trend = self.parts[0].group.kind == "trend"
-            return describe_cycle(part, self._baseline, has_trend, self._aliases_of(part))
+            base = "the trend" if self.parts[0].group.kind == "trend" else "the usual level"
+            # A weekly cycle can hold a daily one, so beside it, it is only the difference.
+            if group.name == "weekly cycle" and any(p.group.name == "daily cycle" for p in self.parts):
+                base = "the usual daily pattern"
+            return describe_cycle(part, self._baseline, base, self._aliases_of(part))
         describers = {
             "smooth": describe_variation,
             "regressor": describe_effect,
@@ -189,11 +192,11 @@ class Explanation:
         lines = []
         for number, component in enumerate(self.components, 1):
             share = f"{share_of(component.variance_explained)} of the variance"
-            facts = [share] * (component.variance_explained > 1e-9)
+            facts = [share] if component.variance_explained > 1e-9 else []
             facts += (
                 [f"evidence: {component.support}"] if component.support and component.kind != "noise" else []
             )
-            lines.append(f"{number}. {component.title}" + f" ({'; '.join(facts)})" * bool(facts))
+            lines.append(f"{number}. {component.title}" + (f" ({'; '.join(facts)})" if facts else ""))
             lines.append(f"   {component.text}")
         return "\n".join([*lines, *self.notes])
 
@@ -248,4 +251,4 @@ def _is_news(component: Component) -> bool:
 
 def _hedged(component: Component) -> str:
     is_doubtful = component.kind in ("periodic", "level", "smooth") and component.support in ("weak", "none")
-    return component.headline + " The evidence for this is weak." * is_doubtful
+    return component.headline + (" The evidence for this is weak." if is_doubtful else "")

@@ -9,7 +9,7 @@ from autokernel.data import Dataset
 from autokernel.data.times import UNIT_DAYS
 from autokernel.explain.grouping import Edge, line_of
 from autokernel.explain.voice import Voice, at
-from autokernel.explain.words import rounded_to
+from autokernel.explain.words import counted, rounded_to
 from autokernel.inference import Model
 from autokernel.search import Space, date_intervals
 from autokernel.search.space import rough_grid
@@ -77,7 +77,7 @@ class Fit:
         size = UNIT_DAYS[unit] / UNIT_DAYS[self.axis.unit] if self.axis.unit else 1.0
         precision = min(max(error or length, length * 1e-7), length / 10)
         number = rounded_to(length / size, precision / size).removesuffix("" if error else ".0")
-        return f"{number} {unit}{'s' * (number != '1')}"
+        return counted(number, unit)
 
     def is_gradual(self, edge: Edge) -> bool:
         return edge.ramp > 2 * self.axis.step

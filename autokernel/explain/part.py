@@ -110,7 +110,7 @@ class Part:
         for before, after in pairwise(self.spells):
             if before.is_active and after.is_active and after.start:
                 old, new = (self.fit.voice.size(np.ptp(self.values[spell.rows])) for spell in (before, after))
-                sizes = f": its range from low to high goes from {old} to {new}" * (old != new)
+                sizes = f": its range from low to high goes from {old} to {new}" if old != new else ""
                 said.append(f"The pattern changes {self.fit.when(after.start)}{sizes}.")
         return said
 
@@ -128,7 +128,7 @@ class Part:
         spans = [tuple(map(fit.axis.format_time, ends)) for ends in map(fit.interval_of, edges) if ends]
         dates = "dates" if len(edges) > 1 else "date"
         if len(spans) == len(edges) > 0 and all(early == late for early, late in spans):
-            said.append(f"No neighbouring {dates} fit{'s' * (len(edges) == 1)} nearly as well.")
+            said.append(f"No neighbouring {dates} fit{'s' if len(edges) == 1 else ''} nearly as well.")
         elif spans:
             ranges = join(early if early == late else f"{early} to {late}" for early, late in spans)
             opening = "dates have 95% intervals" if len(spans) > 1 else "date has a 95% interval"

@@ -57,7 +57,9 @@ class Prospect:
     def headline(self) -> str:
         def told(row: int) -> str:
             said = self.figures(row)
-            bounds = f" (80% range {said['lo-80']} to {said['hi-80']})" * (said["lo-80"] != said["hi-80"])
+            bounds = (
+                f" (80% range {said['lo-80']} to {said['hi-80']})" if said["lo-80"] != said["hi-80"] else ""
+            )
             return f"{self.fit.voice.with_unit(said['yhat'])} for {said['ds']}{bounds}"
 
         return f"The forecast is {told(0)}" + (f", and {told(-1)}." if len(self.x) > 1 else ".")
@@ -87,7 +89,11 @@ class Trial:
 
     @property
     def naive(self) -> str:
-        return "repeating the last season" if self.result.season > 1 else "repeating the last value"
+        axis, rows = self.fit.axis, self.result.season
+        seasons = (
+            name for name, length in axis.calendar_periods().items() if length > (rows - 0.5) * axis.step
+        )
+        return f"repeating the last {next(seasons, 'season') if rows > 1 else 'value'}"
 
     @property
     def verdict(self) -> str:

@@ -76,8 +76,10 @@ def comparison_text(winner: Ranked, theirs: Ranked) -> str:
     gap = theirs.score - winner.score
 
     def scored(ranked: Ranked) -> str:
-        paid = f", or {ranked.score:.1f} with the price of its searched periods and dates" * (
-            ranked.price > 0.05
+        paid = (
+            f", or {ranked.score:.1f} with the price of its searched periods and dates"
+            if ranked.price > 0.05
+            else ""
         )
         return f"a BIC of {ranked.model.bic:.1f}{paid}"
 

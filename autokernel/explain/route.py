@@ -11,25 +11,30 @@ class Stop(NamedTuple):
     """A structure on the way. `behind` and `passed_over` are scores above the winner's.
 
     `passed_over` holds the other structures that were tried from the stop before.
+    A stop that `is_sampled` was scored on some of the rows, against the best on those rows.
     """
 
     move: str
-    structure: str
     behind: float
     passed_over: list[float]
+    is_sampled: bool
 
 
 def route(outcome: Outcome) -> list[Stop]:
-    steps, best = {step.name: step for step in outcome.steps}, outcome.ranking[0].score
+    steps, winner = {step.name: step for step in outcome.steps}, outcome.ranking[0]
     children = defaultdict(set)
     for parent, child, _ in outcome.edges:
         children[parent].add(child)
     others = set(steps) - {child for _, child, _ in outcome.edges}
     stops = []
     for move, name in outcome.path:
-        scores = sorted(steps[other].score - best for other in others - {name} if other in steps)
+        step = steps[name]
+        # Scores compare only among models of the same rows.
+        peers = {key: other.score for key, other in steps.items() if other.rows == step.rows}
+        is_sampled = step.rows != steps[winner.name].rows
+        best = min(peers.values()) if is_sampled else winner.score
+        scores = sorted(peers[other] - best for other in others - {name} if other in peers)
         passed_over = [max(score, 0.0) for score in scores if math.isfinite(score)]
-        behind = max(steps[name].score - best, 0.0)
-        stops.append(Stop(move.replace("_", " "), steps[name].structure, behind, passed_over))
+        stops.append(Stop(move.replace("_", " "), max(step.score - best, 0.0), passed_over, is_sampled))
         others = children[name]
     return stops

@@ -56,10 +56,9 @@ def describe_step(part: Part, baseline: Floats) -> Account:
     amount, sized = voice.size(size, sd), f"Its size has a 95% interval of {voice.interval(size, sd)}."
     if len(edges) == 1:
         verb = "rises" if size > 0 else "drops"
-        before = baseline[fit.row_after(edges[0].time) - 1]
-        ends = f", from {voice.level(before, sd)} to {voice.level(before + size, sd)}" * (
-            not fit.is_gradual(edges[0])
-        )
+        before, after = baseline[fit.row_after(edges[0].time) + np.array([-1, 0])]
+        is_all = abs(after - before - size) < 0.03 * abs(size)  # The trend may move at the same time.
+        ends = f", from {voice.level(before, sd)} to {voice.level(after, sd)}" if is_all else ""
         headline = f"The level {verb} by about {amount} {fit.when(edges[0])}{ends}. The change lasts."
         return Account(headline, "The new level is kept.", [sized, *part.dating()], size)
     spells = join(part.during(spell) for spell in part.spells[1::2])
@@ -81,8 +80,10 @@ def describe_trend(part: Part, aside: str) -> Account:
     """With steps `aside`, the trend's own values are not the series' level, so only its moves are given."""
     fit, values = part.fit, part.values
     turns, last = turning_points(values), len(values) - 1
-    opening = capital(f"apart from {aside}, " * bool(aside) + fit.voice.of("trend", "in"))
+    opening = capital((f"apart from {aside}, " if aside else "") + fit.voice.of("trend", "in"))
     low, high, details = int(values.argmin()), int(values.argmax()), []
+
+    net = float(values[-1] - values[0])
 
     def leg(start: int, end: int) -> str:
         change = values[end] - values[start]
@@ -91,13 +92,15 @@ def describe_trend(part: Part, aside: str) -> Account:
         return f"{_verb(change)} to {_point(part, end)}"
 
     if np.ptp(values) <= min(Z95 * float(part.probed.sd.min()), 0.5 * fit.values.std()):
-        near = f", and stays near {fit.voice.level(values.mean(), part.sd(last))}" * (not aside)
-        headline = f"{opening} has no clear direction{near}."
-    elif len(turns) == 2:
-        ends = f", from {_point(part, 0)} to {_point(part, last)}" * (not aside)
+        near = "" if aside else f", and stays near {fit.voice.level(values.mean(), part.sd(last))}"
+        return Account(f"{opening} has no clear direction{near}.", _outlook(part), part.dating(), net)
+    if len(turns) == 2:
+        ends = "" if aside else f", from {_point(part, 0)} to {_point(part, last)}"
         headline, details = f"{opening} {_one_way(part)}{ends}.", _pace(part)
     elif len(turns) <= 4:
-        legs = [f"starts at about {_point(part, 0)}"] * (not aside) + [leg(*ends) for ends in pairwise(turns)]
+        legs = ([] if aside else [f"starts at about {_point(part, 0)}"]) + [
+            leg(*ends) for ends in pairwise(turns)
+        ]
         headline = f"{opening} {join(legs)}."
     elif aside:
         gap, bottom = fit.voice.size(values[high] - values[low]), f"its low {at(_date(part, low))}"
@@ -107,14 +110,14 @@ def describe_trend(part: Part, aside: str) -> Account:
     else:
         between = f"a low of about {_point(part, low)} and a high of {_point(part, high)}"
         headline = f"{opening} wanders up and down, between {between}."
-        details = [f"It ends at about {_point(part, last)}."] * (last not in (low, high))
+        details = [f"It ends at about {_point(part, last)}."] if last not in (low, high) else []
     jumps = [edge for edge in part.group.edges if _is_jump(part, edge)]
     if largest := sorted(jumps, key=lambda edge: abs(_jump(part, edge)[0]))[-2:]:
         headline += f" It {join(_jump_words(part, edge) for edge in jumps if edge in largest)}."
     if others := [part.fit.when(edge) for edge in part.group.edges if edge not in largest]:
-        details.append(f"Its behaviour {'also ' * bool(jumps)}changes {join(others)}.")
+        details.append(f"Its behaviour {'also ' if jumps else ''}changes {join(others)}.")
     details += _courses(part) + part.dating()
-    return Account(headline, _outlook(part), details, float(values[-1] - values[0]))
+    return Account(headline, _outlook(part), details, net)
 
 
 def _verb(change: float) -> str:
@@ -189,8 +192,14 @@ def _courses(part: Part) -> list[str]:
     """What the trend does between its edges, unless that would make a long list."""
 
     def course(spell: Spell) -> str:
-        values = part.values[spell.rows]
-        rate, pace = _rate(part, spell.rows.start, spell.rows.stop - 1)
+        first, last = spell.rows.start, spell.rows.stop - 1
+        # A gradual change belongs to neither side.
+        inner = (
+            part.fit.row_after(spell.start.time + spell.start.ramp) if spell.start else first,
+            part.fit.row_after(spell.end.time - spell.end.ramp) - 1 if spell.end else last,
+        )
+        first, last = inner if inner[0] < inner[1] else (first, last)
+        values, (rate, pace) = part.values[first : last + 1], _rate(part, first, last)
         if abs(values[-1] - values[0]) > max(0.03 * np.ptp(part.values), 0.2 * np.ptp(values)):
             return f"{_verb(rate)} by {pace}"
         return "hardly moves" if np.ptp(values) <= 0.1 * np.ptp(part.values) else "has no steady direction"

@@ -10,7 +10,7 @@ from autokernel.explain.voice import at
 from autokernel.explain.words import join
 from autokernel.kernels import RW, Matern12, Matern32, Outliers, product_of
 
-_NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 1e-3
 """Noise below this share of the values' spread is about the floor that every fit keeps."""
 
 
@@ -30,7 +30,7 @@ def describe_variation(part: Part) -> Account:
     details = [f"The largest is a {side} of {fit.voice.size(part.values[row])} {at(fit.date(row))}."]
     if len(part.terms) == 1 and (degree(term) or has(term, RW)):
         course = _course(part, np.sqrt(product_of(term.factors).diagonal(fit.dataset.x[rows])), rows)
-        details += [f"Their expected size {course}."] * bool(course)
+        details += [f"Their expected size {course}."] if course else []
     outlook = f"The latest departure fades over about {memory}, and new ones widen the bands."
     if part.has_ended:
         outlook = "This variation has stopped, and does not come back."
@@ -54,8 +54,8 @@ def _course(part: Part, sds: Floats, rows: Ints) -> str:
 def describe_noise(part: Part) -> Account:
     fit, voice = part.fit, part.fit.voice
     sds = np.sqrt(fit.model.noise_variance(fit.dataset.x, part.group.terms))
-    typical, floor = float(np.sqrt(np.mean(sds**2))), _NEGLIGIBLE * fit.model.problem.spread
-    beyond = " beyond the error bars" * (fit.dataset.error is not None)
+    typical, floor = float(np.sqrt(np.mean(sds**2))), NEGLIGIBLE * fit.model.problem.spread
+    beyond = " beyond the error bars" if fit.dataset.error is not None else ""
     if sds.max() < floor:
         return Account(f"There is next to no noise{beyond}.", "Noise adds next to nothing.", [], typical)
 
@@ -106,5 +106,5 @@ def describe_outliers(part: Part) -> Account:
     where = "There" if len(rows) == 1 else "For the first,"
     details = [f"{where} the rest of the model expects about {expected}."]
     if len(rows) > 4:
-        details.append(f"The others are {join(map(named, rows[3:]), most=20)}.")
+        details.append(f"The others are {join(map(named, rows[3:]), most=6)}.")
     return Account(headline, outlook, details, float(np.abs(part.values[rows]).max()))

@@ -5,7 +5,7 @@ import re
 
 from autokernel.data import Dataset
 from autokernel.data.transform import Transform
-from autokernel.explain.words import Z95, figure, percent, rounded_to
+from autokernel.explain.words import Z95, counted, figure, percent, rounded_to
 from autokernel.inference import Model
 
 _MULTIPLES = ("thousands", "millions", "billions")
@@ -28,7 +28,7 @@ class Voice:
 
     def with_unit(self, number: str, is_difference: bool = False) -> str:
         if self._unit == "%":
-            return f"{number} percentage point{'s' * (number != '1')}" if is_difference else f"{number}%"
+            return counted(number, "percentage point") if is_difference else f"{number}%"
         unit = self._unit.removesuffix("s") if self._unit.lower() in _MULTIPLES else self._unit
         return f"{number} {unit}".strip()
 
@@ -64,15 +64,13 @@ class Voice:
 
     def interval(self, difference: float, sd: float) -> str:
         """The 95% interval of a difference, with signs."""
-        ends = [difference - Z95 * sd, difference + Z95 * sd]
+        ends, suffix = [difference - Z95 * sd, difference + Z95 * sd], "%" if self.is_log else ""
         if self.is_log:
             ends = [100 * math.expm1(min(end, 700)) for end in ends]
         precision = max((ends[1] - ends[0]) / 4, abs(ends[1]) * 1e-5)
-        low, high = (
-            f"{'+' * (end > 0)}{rounded_to(end, min(precision, abs(end) or precision))}{'%' * self.is_log}"
-            for end in ends
-        )
-        return f"{low} to {high}"
+        # An end near zero keeps a digit, so that its side of zero shows.
+        figures = (rounded_to(end, min(precision, abs(end) or precision)) for end in ends)
+        return " to ".join(f"{'' if text[0] == '-' else '+'}{text}{suffix}" for text in figures)
 
 
 def at(time: str) -> str:

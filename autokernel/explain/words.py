@@ -52,6 +52,10 @@ def join(items: Iterable[str], most: int | None = None) -> str:
     return " and ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))
 
 
+def counted(number: str, noun: str) -> str:
+    return f"{number} {noun}" if number == "1" else f"{number} {noun}s"
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -46,7 +46,7 @@ def _periodogram(ax: Axes, trace: Trace, axis: TimeAxis) -> None:
     unit, length = axis.natural_unit(float(np.sqrt(trace.x[0] * trace.x[-1])) * 2)
     logs, power = np.log10(trace.x[::-1] / length), trace.y[::-1]
     if len(logs) > 1500:
-        logs, _, power = envelope(logs, power, power)
+        logs, _, power = envelope(logs, power, power, np.ptp(logs) / 400)
     ax.axhspan(0, float(np.max(trace.high)), color=GREY, alpha=0.25, lw=0)
     ax.plot(logs[np.isfinite(power)], power[np.isfinite(power)], color=BLUE, lw=0.9)
     steps = (1, 2, 5) if np.ptp(logs) < 2.5 else (1,)
@@ -76,11 +76,15 @@ def route_plot(stops: list[Stop]) -> Plot:
     def draw(ax: Axes) -> None:
         rows = -np.arange(len(stops))
         others = [(score, row) for row, stop in zip(rows, stops, strict=True) for score in stop.passed_over]
-        others = [(score, row) for score, row in others if score < max(10 * stops[0].behind, 300)]
+        others = [
+            (score, row) for score, row in others if score < max(10 * max(stop.behind for stop in stops), 300)
+        ]
         if others:
             scores, places = np.array(others).T
             ax.plot(np.log10(1 + scores), places, "|", color=GREY, ms=7, mew=0.8)
-        ax.plot(np.log10([1 + stop.behind for stop in stops]), rows, "o-", color=BLUE, ms=6)
+        behind = np.log10([1 + stop.behind for stop in stops])
+        ax.plot(behind[is_sampled], rows[is_sampled], "o--", color=BLUE, ms=6, mfc="white")
+        ax.plot(behind[~is_sampled], rows[~is_sampled], "o-", color=BLUE, ms=6)
         ax.set_yticks(rows, [label(stop.move, 22) for stop in stops])
         ax.set_ylim(rows[-1] - 0.6, 0.6)
         marks = [0, *(10**order for order in range(1, int(ax.get_xlim()[1]) + 1))]
@@ -90,5 +94,8 @@ def route_plot(stops: list[Stop]) -> Plot:
         ax.set_xlabel("How far behind the winner (BIC)")
 
     title = "Each move on the way to the winner. Grey marks are other moves tried at that point."
+    is_sampled = np.array([stop.is_sampled for stop in stops])
+    if is_sampled.any():
+        title += " Hollow dots were scored on a sample of the rows, against the best on that sample."
     alt = f"The search's route: {', '.join(stop.move for stop in stops)}."
     return Plot("search", alt, draw, wide=True, title=title, height=0.9 + 0.24 * len(stops))

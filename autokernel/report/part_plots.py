@@ -13,6 +13,7 @@ from autokernel.explain.folding import phase_marks
 from autokernel.explain.part import Part
 from autokernel.explain.records import Curve, Profile
 from autokernel.explain.responses import Line, Response
+from autokernel.explain.variation import NEGLIGIBLE
 from autokernel.explain.words import Z95
 from autokernel.report.plots import Plot, label
 from autokernel.report.series_plots import SeriesPlots
@@ -22,6 +23,10 @@ from autokernel.report.style import BLUE, GREY, INK, ORANGE, PURPLE, SKY
 _PASSES_SHOWN = 12
 _CLOSE_UP_PASSES = 4
 _BLURRED_PASSES = 60
+
+
+def _varies(profile: Profile) -> bool:
+    return bool(np.nanstd(profile.passes - profile.curve.mean) > 0.05 * np.nanstd(profile.passes))
 
 
 class PartPlots:
@@ -60,6 +65,11 @@ class PartPlots:
                     strokes.line(x, shown(mean), colour)
             if part.is_noise:
                 strokes.dots(self.fit.times, shown(part.values))
+            if part.group.kind == "trend":
+                seen = np.concatenate(
+                    [self.fit.dataset.y[~self.series.is_outlier], *(shown(c.mean) for c in curves().values())]
+                )
+                strokes.keep_in_view(seen.min(), seen.max())
             for edge in part.group.edges:
                 strokes.mark(edge.time, self.fit.date_intervals.get(edge.time))
             if part.group.has_level:
@@ -99,18 +109,12 @@ class PartPlots:
             Strokes(ax, self.fit.axis).dots(times[rows], self._relative(self.fit.values - total())[rows])
             self._relative_axis(ax)
 
-        names = ", ".join(part.group.name for part in parts)
-        return [
-            Plot(
-                f"{name} sum",
-                f"The data against these parts: {names}.",
-                draw_sum,
-                title="The parts so far, against the data",
-            ),
-            Plot(
-                f"{name} left", f"What is left of the data after: {names}.", draw_left, title="What is left"
-            ),
-        ]
+        names, title = ", ".join(part.group.name for part in parts), "The parts so far, against the data"
+        plots = [Plot(f"{name} sum", f"The data against these parts: {names}.", draw_sum, title=title)]
+        if np.abs(self.fit.values - total())[rows].max() > NEGLIGIBLE * self.fit.model.problem.spread:
+            alt = f"What is left of the data after: {names}."
+            plots.append(Plot(f"{name} left", alt, draw_left, title="What is left"))
+        return plots
 
     def cycle(self, part: Part, component: Component, profile: Profile | None, name: str) -> list[Plot]:
         fit, period, plots = self.fit, part.group.periods[0], []
@@ -120,7 +124,7 @@ class PartPlots:
                 draw, title = self._folded, "The data folded at this period"
             elif not profile.keeps_shape:
                 title = "One period: the last whole pass, with others in pale blue"
-            elif np.nanmax(np.abs(profile.passes - profile.curve.mean)) < 0.02 * (component.amplitude or 0):
+            elif not _varies(profile):
                 title = "One period"
             alt = f"{title}. {component.headline}"
             plots.append(Plot(f"{name} period", alt, lambda ax: draw(ax, part, profile), title=title))
@@ -135,6 +139,7 @@ class PartPlots:
         """Label one period, and give the share of it at which each time falls."""
         start, places, names, title = phase_marks(self.fit, profile.period)
         ax.set_xticks(places, names)
+        ax.set_xlim(-0.02, 1.01)
         ax.set_xlabel(title)
         return ((times - start) / profile.period + 1e-6) % 1
 
@@ -147,9 +152,9 @@ class PartPlots:
         phases = self._phases(ax, profile, profile.curve.x)
         order, count = np.argsort(phases), len(profile.passes)
         chosen = np.unique(np.linspace(0, count - 1, _PASSES_SHOWN).round().astype(int))
-        ax.plot(
-            phases[order], self._relative(profile.passes[chosen][:, order].T), color=SKY, lw=0.5, alpha=0.7
-        )
+        if _varies(profile):
+            passes = self._relative(profile.passes[chosen][:, order].T)
+            ax.plot(phases[order], passes, color=SKY, lw=0.5, alpha=0.7)
         main = profile.curve.mean if profile.keeps_shape else profile.passes[-1]
         self._band(ax, Curve(phases[order], main[order], profile.curve.sd[order]))
         self._relative_axis(ax)

@@ -86,7 +86,8 @@ def svg(plot: Plot, width: float) -> bytes:
 
 
 def _shortened(positions: re.Match[str]) -> str:
-    return re.sub(r"(\d\d\.\d|\.\d\d)\d+", r"\1", positions[0])
+    text = re.sub(r"(\d\d\.\d|\.\d\d)\d+", r"\1", positions[0])
+    return text if "C" in text or "Q" in text else text.replace("L ", "")  # After a move, lines are implied.
 
 
 def save_plots(plots: Iterable[Plot], folder: str | os.PathLike[str]) -> list[Path]:

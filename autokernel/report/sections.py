@@ -59,6 +59,8 @@ def sections(explanation: Explanation, plots: PartPlots) -> list[Section]:
 def _own_plots(plots: PartPlots, part: Part, component: Component, account: Account, name: str) -> list[Plot]:
     if component.kind == "outliers":
         return [plots.outliers(component, name)]
+    if not part.terms:
+        return []  # The running sum shows a plain level well enough.
     own = [plots.alone(part, component, name)]
     if component.kind == "periodic":
         own += plots.cycle(part, component, account.profile, name)

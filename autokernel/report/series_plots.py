@@ -73,6 +73,8 @@ class SeriesPlots:
         for level, alpha in ((95, 0.14), (80, 0.2)):
             strokes.band(x, frame[f"lo-{level}"].to_numpy(), frame[f"hi-{level}"].to_numpy(), ORANGE, alpha)
         strokes.line(x, frame["yhat"].to_numpy(), ORANGE, label="Forecast")
+        seen = np.r_[self.dataset.y[~self.is_outlier], frame["yhat"]]
+        strokes.keep_in_view(seen.min(), seen.max())
 
     def overview(self, prospect: Prospect | None) -> Plot:
         def draw(ax: Axes) -> None:

@@ -16,15 +16,20 @@ _BINS = 360
 _LEGIBLE_DOTS = 700
 
 
-def envelope(x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
-    """The least `low` and the greatest `high` in equal stretches of sorted `x`. A gap is NaN."""
-    edges = np.linspace(x[0], x[-1], _BINS + 1)
-    starts = np.searchsorted(x, edges[:-1])
+def envelope(x: Floats, low: Floats, high: Floats, width: float) -> tuple[Floats, Floats, Floats]:
+    """The least `low` and the greatest `high` in each stretch of sorted `x`. A gap is NaN."""
+    edges = x[0] + width * np.arange(max(round((x[-1] - x[0]) / width), 2))
+    starts = np.searchsorted(x, edges)
     is_filled = np.diff(np.r_[starts, len(x)]) > 0
-    lows, highs = np.full((2, _BINS), np.nan)
+    lows, highs = np.full((2, len(edges)), np.nan)
     lows[is_filled] = np.minimum.reduceat(low, starts[is_filled])
     highs[is_filled] = np.maximum.reduceat(high, starts[is_filled])
-    return np.repeat(edges, 2)[1:-1], np.repeat(lows, 2), np.repeat(highs, 2)
+    middles = np.r_[x[0], edges[1:-1] + width / 2, x[-1]]
+    # A stretch with a gap on both sides needs two ends of its own, or it would have no area.
+    is_alone = is_filled & ~np.r_[False, is_filled[:-1]] & ~np.r_[is_filled[1:], False]
+    places = np.repeat(np.arange(len(edges)), 1 + is_alone)
+    shifts = np.where(is_alone[places], np.where(np.r_[False, places[1:] == places[:-1]], 0.5, -0.5), 0.0)
+    return middles[places] + shifts * width, lows[places], highs[places]
 
 
 def bars(x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
@@ -49,6 +54,14 @@ def legend(ax: Axes) -> None:
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=8, fontsize=8.5 if is_narrow(ax) else None)
 
 
+class _DateLocator(dates.AutoDateLocator):
+    def __call__(self) -> Any:
+        """Without a tick on the 29th or 31st, whose label would run into that of the 1st."""
+        ticks = np.asarray(super().__call__())
+        gaps = np.diff(ticks)
+        return ticks[np.r_[gaps > 0.6 * np.median(gaps), True]] if len(gaps) else ticks
+
+
 class Strokes:
     """Draws at times in the axis's numbers. Dates become matplotlib's dates, on the local clock."""
 
@@ -57,7 +70,8 @@ class Strokes:
         self.ax, self.axis, self.is_joined = ax, axis, is_joined
         most = 6 if is_narrow(ax) else 11
         if axis.is_dates:
-            locator = dates.AutoDateLocator(minticks=2, maxticks=most)
+            locator = _DateLocator(minticks=2, maxticks=most)
+            locator.maxticks[dates.MONTHLY] = most * 3 // 4  # These labels are the longest.
             formats = ["%Y", "%b %Y", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
             firsts = ["%Y", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
             ax.xaxis_date()
@@ -66,9 +80,34 @@ class Strokes:
                 dates.ConciseDateFormatter(locator, None, formats, None, firsts, False)
             )
         else:
-            ax.xaxis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]))
-            ax.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:.12g}"))
+            ax.xaxis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.is_years))
+            ax.xaxis.set_major_formatter(ticker.FuncFormatter(self._written))
             ax.set_xlabel("" if axis.is_years else label(axis.name))
+
+    def _written(self, time: float, _: int) -> str:
+        low, high = self.ax.get_xlim()
+        if not self.axis.is_years or high - low > 2 or not 1000 < time < 3000:
+            return f"{time:.12g}"
+        # A year with decimals means little to a reader.
+        words = self.axis.format_time(time).split()
+        return " ".join(
+            word[:3] if word.isalpha() else word
+            for word in (words[-2:] if high - low > 0.9 else words[-3:-1])
+        )
+
+    def _envelope(self, x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
+        """Stretches of whole days, weeks or years keep a cycle from beating against them."""
+        width = float(x[-1] - x[0]) / (_BINS // 2 if is_narrow(self.ax) else _BINS)
+        for period in sorted(self.axis.calendar_periods().values(), reverse=True):
+            if width > period / 3:
+                return envelope(x, low, high, max(round(width / period), 1) * period)
+        return envelope(x, low, high, width)
+
+    def keep_in_view(self, low: float, high: float) -> None:
+        """Stop a band that grows without limit from flattening what lies between `low` and `high`."""
+        bottom, top = self.ax.get_ylim()
+        if high > low:
+            self.ax.set_ylim(max(bottom, low - 1.5 * (high - low)), min(top, high + 1.5 * (high - low)))
 
     def place(self, x: Any) -> Floats:
         return dates.date2num(self.axis.times_at(x).values) if self.axis.is_dates else np.atleast_1d(x)
@@ -83,7 +122,7 @@ class Strokes:
 
     def line(self, x: Floats, y: Floats, colour: str = BLUE, **style: Any) -> None:
         if len(x) > MANY_ROWS:
-            x, low, high = envelope(x, y, y)
+            x, low, high = self._envelope(x, y, y)
             name = style.get("label")
             self.ax.fill_between(self.place(x), low, high, color=colour, alpha=0.6, lw=0.7, label=name)
         elif not self.is_joined:
@@ -95,7 +134,7 @@ class Strokes:
 
     def band(self, x: Floats, low: Floats, high: Floats, colour: str, alpha: float, **style: Any) -> None:
         if len(x) > MANY_ROWS:
-            x, low, high = envelope(x, low, high)
+            x, low, high = self._envelope(x, low, high)
         elif not self.is_joined:
             self.ax.plot(
                 *bars(self.place(x), low, high), color=colour, alpha=2 * alpha, lw=2.5, solid_capstyle="butt"
