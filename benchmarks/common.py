@@ -37,3 +37,10 @@ def print_table(header, rows):
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(str(cell) for cell in row) + " |", flush=True)
     print()
+
+
+def timed(job):
+    """The result of one run on one thread, and its CPU seconds."""
+    with threadpool_limits(1):
+        start = time.process_time()
+        return job(), time.process_time() - start
