@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from autokernel.kernels import (
+    RW,
     SE,
     C,
     Change,
@@ -21,6 +22,7 @@ from autokernel.kernels import (
     Role,
     Stationary,
     Zero,
+    factors,
     free_values,
     summands,
 )
@@ -59,7 +61,18 @@ def _table_price(kernel: Kernel, space: Space) -> float:
     for term in summands(kernel):
         choices = 2 * math.log(math.comb(width, len(columns_of(term)))) + 3
         total += max(choices - sum(free_values(term)) * math.log(n), 0.0)
+        if isinstance(term, Product) and _varies(term):
+            total += 2 * math.log(n) * sum(map(_crosses_zero, term.children))
     return total + 4.0 * sum(isinstance(node, Per) for node in kernel.walk())
+
+
+def _table_flaw(kernel: Kernel) -> str | None:
+    for parts in map(factors, summands(kernel)):
+        if any(isinstance(part, RW) for part in parts) and any(map(_crosses_zero, parts)):
+            return "a random walk is pinned within the data, where its projection would have no spread"
+        if any(isinstance(part, Per) and not part.fixed and part["period"] > 1 for part in parts):
+            return "a period is out of range"
+    return None
 
 
 def _varies(product: Product) -> bool:
@@ -72,6 +85,8 @@ def _crosses_zero(node: Kernel) -> bool:
 
 def flaw(kernel: Kernel, space: Space) -> str | None:
     """Why a fitted kernel would claim something that the data cannot show."""
+    if not space.inputs.is_series:
+        return _table_flaw(kernel)
     low, high = space.period_range
     cycles, forgotten = [], []
     for node in kernel.walk():

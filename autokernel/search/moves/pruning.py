@@ -28,6 +28,9 @@ def cuts(parent: TableParent) -> Iterator[Cut]:
         if isinstance(term, WN):
             continue
         loss = firmness.get((id(term), None), 0.0)
+        if loss > 1 and _is_drift(parent, term):
+            idle.append(term)
+            continue
         yield Cut("drop_term", sum_of(parent.others(term)), loss)
         weak = [column for column in columns_of(term) if firmness.get((id(term), column), math.inf) < 1]
         if len(weak) < len(columns_of(term)) and loss > 0.3:
@@ -43,6 +46,12 @@ def cuts(parent: TableParent) -> Iterator[Cut]:
     noise = [term for term in parent.terms if isinstance(term, WN)]
     if sum(value < 1 for (_, column), value in firmness.items() if column is not None) > 1:
         yield Cut("drop_idle_inputs", sum_of([*idle, *noise]), 0.0)
+
+
+def _is_drift(parent: TableParent, term: Kernel) -> bool:
+    """A random walk can stand in for a trend at little cost in BIC, but its projection is then flat."""
+    in_time = [part for part in factors(term) if columns_of(part) == [0]]
+    return parent.table.is_projected(0) and term in parent.signal and [type(part) for part in in_time] == [Lin]
 
 
 def _separated(parent: TableParent, term: Kernel, column: int, firmness: float) -> Iterator[Cut]:
