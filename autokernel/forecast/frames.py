@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autokernel.data import Dataset
+from autokernel.arrays import Ints
+from autokernel.data import Dataset, TimeAxis
 from autokernel.errors import InputError
 from autokernel.forecast.ensemble import Ensemble
 
 Levels = float | Sequence[float] | None
 DEFAULT_LEVELS = (80, 95)
-_PATHS = 4000
+_PATHS, _MOST_CELLS, _MOST_SUMMED = 4000, 40_000_000, 50_000
+"""Long horizons get fewer paths, so that memory stays bounded."""
 
 
 def checked_levels(level: Levels) -> list[float]:
     """Distinct percentages, in rising order."""
     given = [] if level is None else list(np.ravel(np.asarray(level, object)))
     for percent in given:
-        if not isinstance(percent, Real) or not 1 <= float(percent) < 100:
+        if isinstance(percent, bool) or not isinstance(percent, Real) or not 1 <= float(percent) < 100:
             raise InputError(f"A level is a percentage from 1 to below 100, such as 95, not {percent!r}.")
     return sorted(set(map(float, given)))
 
@@ -65,24 +67,46 @@ def totals_frame(
 ) -> pd.DataFrame:
     """Quantiles of the sum over each calendar period, from joint paths at the next `times`.
 
-    A period that the data has begun includes its `observed` rows. One that is cut short is not `complete`.
+    A period that the data has begun includes its `observed` rows. It is not `complete` if some of those are
+    missing, or if the horizon cuts it short.
     """
     columns, dataset = probabilities_of(level), ensemble.dataset
     if not (axis := dataset.axis):
         raise InputError("Totals need a time column, and this data has none.")
-    x, index = dataset.design(times, future), axis.read(times).to_index(axis.times)
-    following = axis.future(len(index) + 1)[-1:]
+    index = axis.read(times).to_index(axis.times)
+    if len(index) > _MOST_SUMMED:
+        raise InputError(
+            f"Totals over {len(index):,} rows were asked for, and the limit is {_MOST_SUMMED:,}."
+        )
     periods, firsts, rows = np.unique(axis.period_labels(index, unit), return_index=True, return_counts=True)
-    paths = ensemble.sample(x, _PATHS, seed, allow_negative=allow_negative)
-    sums = np.add.reduceat(paths, firsts, axis=1)
-    recent = np.flatnonzero(axis.x > axis.x[-1] - (367 if axis.is_dates else 1.01))
-    begun = recent[np.array(axis.period_labels(axis.times.take(recent), unit)) == periods[0]]
+    x, count = dataset.design(index, future), min(_PATHS, _MOST_CELLS // len(index))
+    sums = np.add.reduceat(ensemble.sample(x, count, seed, allow_negative=allow_negative), firsts, axis=1)
+    begun, is_whole = _rows_in(axis, periods[0], unit)
     sums[:, 0] += dataset.y[begun].sum()
     observed = np.r_[len(begun), np.zeros(len(periods) - 1, np.int64)]
     starts = axis.index[begun[:1]].append(index[firsts[1:]]) if len(begun) else index[firsts]
-    frame = pd.DataFrame({"period": periods, "ds": starts, "rows": rows + observed, "observed": observed})
-    frame["complete"] = periods != axis.period_labels(following, unit)[0]
+    complete = periods != axis.period_labels(axis.future(len(index) + 1)[-1:], unit)[0]
+    complete[0] &= is_whole
+    frame = pd.DataFrame(
+        {"period": periods, "ds": starts, "rows": rows + observed, "observed": observed, "complete": complete}
+    )
     return frame.assign(**dict(zip(columns, np.quantile(sums, list(columns.values()), axis=0), strict=True)))
+
+
+def _rows_in(axis: TimeAxis, period: str, unit: str) -> tuple[Ints, bool]:
+    """The data's rows in the period that it ends in, and whether the schedule has no others there."""
+    recent = np.flatnonzero(axis.x > axis.x[-1] - (367 if axis.is_dates else 1.01))
+    rows = recent[np.array(axis.period_labels(axis.times.take(recent), unit)) == period]
+    if not len(rows):
+        return rows, True
+    if rows[0] == 0:
+        return rows, axis.period_labels(axis.times_at(axis.x[0] - axis.step), unit)[0] != period
+    # Carrying the schedule on from before the period tells a closed day from a missing one.
+    due = axis.take(np.arange(rows[0])).future(
+        len(rows) + int((axis.x[rows[0]] - axis.x[rows[0] - 1]) / axis.step) + 1
+    )
+    due = due[axis.encode(due) < axis.x[-1] + axis.step / 2]
+    return rows, axis.period_labels(due, unit).count(period) <= len(rows)
 
 
 def unlearned_effects(dataset: Dataset) -> list[str]:
