@@ -20,6 +20,8 @@ from autokernel.search.table import Table, TableParent
 CHANCE = WN(sd=1e-3, fixed=["sd"])
 """The kernel by which no input says anything of the class."""
 _FEW_INPUTS = 16
+_REFITTED_ROWS = 1200
+"""More rows get only the one closing step that every long search takes."""
 
 
 def classes_of(space: Space) -> Classes | None:
@@ -105,6 +107,8 @@ def _noiseless(candidate: Candidate) -> Candidate:
 
 
 PLAN = TABLE._replace(first_candidates=first_candidates, children=children, final=None)
+SAMPLE = PLAN._replace(stages=(Stage(0, 0.0), *PLAN.stages[1:]))
+"""Its first winner is the best start, since all the rows may need inputs that the sample could do without."""
 
 
 def _searched_rows(space: Space) -> int:
@@ -132,7 +136,7 @@ def sample_of(space: Space) -> Space:
 
 
 def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
+    """Choose among the sample's winners, and refit that one."""
+    race = (Lap(Heat(0)), Lap(Heat(4, 1.0), 1))
     plan = long_tables.plan_for_all_rows(winners, n)
-    return plan._replace(
-        children=children, race=(Lap(Heat(0)), Lap(Heat(2, 1.0), 1)), stages=(Stage(0, 0.0),) * 3
-    )
+    return plan._replace(race=race if n < _REFITTED_ROWS else race[:1], stages=(Stage(0, 0.0),) * 3)

@@ -48,7 +48,7 @@ def search(
         space = outcome.space
         long, sample_plan = (long_series, SAMPLE) if space.inputs.is_series else (long_tables, TABLE)
         if is_classes := bool(classes.classes_of(space)):
-            long, sample_plan = classes, classes.PLAN
+            long, sample_plan = classes, classes.SAMPLE
         if long.is_long(space):
             sample = run(long.sample_of(space), sample_plan)
             _add_steps(outcome, sample, long_series.sample_name)
