@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import json
 import os
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from autokernel.api.console import progress_display
-from autokernel.api.model_folder import ModelFolder, file_stem
+from autokernel.api.model_folder import ModelFolder, file_stem, scratch_folder
 from autokernel.api.recipe import Recipe, Record, Series, work
 from autokernel.api.settings import RunOptions
 from autokernel.data import Dataset, ReadOptions, future_by_id, load_many
@@ -62,8 +61,7 @@ class Batch:
         self.notes: dict[str, list[str]] = {}
         self.finished: set[str] = set()
         self.was_interrupted = False
-        self._scratch = tempfile.TemporaryDirectory(prefix="autokernel-")
-        self._records = Path(self._scratch.name)
+        self._records = scratch_folder(self)
 
     def run(self, series: Callable[[], Iterable[Series]]) -> "Batch":
         """With a checkpoint, `series` is read twice: first for its fingerprint."""

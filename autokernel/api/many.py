@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -38,7 +37,6 @@ class ManyResults(Mapping[Any, SearchResult]):
     ) -> None:
         self._folder, self._ids, self._options = folder, names, options
         self.failures, self.was_interrupted = failures, False
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._ids.values())
@@ -150,10 +148,13 @@ def _run(
         if read.id in data:  # Ids keep their type, so that the forecasts join to the user's frame.
             distinct = data[read.id].drop_duplicates()
             ids = {**ids, **dict(zip(as_text(distinct), distinct, strict=True))}
-    scratch = tempfile.TemporaryDirectory(prefix="autokernel-")
-    folder = ModelFolder(scratch.name)
+    folder = ModelFolder()
     batch = Batch(Recipe(settings.search, kernel and str(kernel), model=True), settings.run, models=folder)
     batch.run(lambda: read_series(data, read, saved))
+    if not batch.finished and (
+        bad := [why for why in batch.failures.values() if why.startswith("Bad kernel")]
+    ):
+        raise InputError(bad[0])
     lasting = {name: value for name, value in options.items() if name not in ("scheduler", "checkpoint")}
     results = ManyResults(
         folder,
@@ -161,7 +162,7 @@ def _run(
         {ids.get(name, name): cause for name, cause in batch.failures.items()},
         lasting,
     )
-    results._scratch, results.was_interrupted = scratch, batch.was_interrupted
+    results.was_interrupted = batch.was_interrupted
     if batch.was_interrupted:
         log.warning("Interrupted. These are the %d series that had finished.", len(results))
     if batch.failures:

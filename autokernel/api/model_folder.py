@@ -3,6 +3,9 @@
 import hashlib
 import os
 import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -22,9 +25,18 @@ def file_stem(name: str) -> str:
     return f"{stem}.{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:12]}"
 
 
+def scratch_folder(owner: object) -> Path:
+    """An empty folder that only this user can read, and that lasts as long as `owner`."""
+    folder = tempfile.mkdtemp(prefix="autokernel-")
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 class ModelFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+    """With no `path`, it is temporary."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = scratch_folder(self) if path is None else Path(path).expanduser()
 
     def file(self, name: str) -> Path:
         return self.path / f"{file_stem(name)}.json"

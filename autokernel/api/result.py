@@ -214,7 +214,10 @@ class SearchResult(Forecaster):
     def refitted(self, dataset: Dataset) -> SearchResult:
         """`update`, for this result's dataset once it has been extended."""
         old = self.dataset
-        if all(np.array_equal(getattr(old, part), getattr(dataset, part)) for part in ("x", "y", "error")):
+        if all(
+            np.array_equal(getattr(old, part), getattr(dataset, part))
+            for part in ("x", "y", "error", "exposure")
+        ):
             same = self._followed_by(dataset, self.outcome, self.misfit)
             same.ensemble = replace(self.ensemble, dataset=dataset)
             return same

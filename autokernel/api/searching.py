@@ -25,7 +25,7 @@ _ROWS_IN_MEMORY = 2_000_000
 """Unasked, one search takes no more cores than its rounds can keep busy, or than can each hold the data."""
 
 
-def search(data: Any, **options: Any) -> SearchResult:
+def search(data: Any, *, kernel: str | Kernel | None = None, **options: Any) -> SearchResult:
     """Find the structure of `data`: a path, a DataFrame, a Series or a 1-D array. Raises InputError.
 
     Ctrl-C and `time_limit` both end the search early, with the best model so far.
@@ -38,6 +38,7 @@ def search(data: Any, **options: Any) -> SearchResult:
         where, sheet, date_format, timezone, decimal: as on the command line.
     Searching:
         effort: "quick", "default" or "thorough".
+        kernel: fit only this, as `fit` does.
         kernels: the names of the base kernels to use.
         mean: "constant" or "zero".
         transform: "auto", "none" or "log".
@@ -51,7 +52,7 @@ def search(data: Any, **options: Any) -> SearchResult:
         progress: True or False. By default there is a bar on a terminal.
     """
     settings = Settings.of(options)
-    return analyse(load(data, settings.read), settings)
+    return analyse(load(data, settings.read), settings, kernel)
 
 
 def fit(data: Any, kernel: str | Kernel, **options: Any) -> SearchResult:

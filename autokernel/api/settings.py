@@ -11,6 +11,8 @@ from autokernel.errors import InputError
 from autokernel.search import SearchOptions
 from autokernel.search.workers import Workers, choose_workers
 
+MOST_JOBS = 512
+
 
 @dataclass(frozen=True)
 class RunOptions:
@@ -31,6 +33,8 @@ class RunOptions:
             raise InputError(
                 f"The number of jobs must be 1 or more, or -1 for every core, not {self.n_jobs!r}."
             )
+        if (self.n_jobs or 0) > MOST_JOBS:
+            raise InputError(f"The number of jobs is limited to {MOST_JOBS}. For more, use a scheduler.")
         if self.n_jobs is not None and self.scheduler is not None:
             raise InputError(
                 "Give a number of jobs or a scheduler, not both. A scheduler uses all its workers."

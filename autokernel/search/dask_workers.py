@@ -8,6 +8,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
 from autokernel.errors import InputError
@@ -16,6 +17,7 @@ from autokernel.search.workers import Attempt, Task, Workers, warm_up
 _PACKAGES = ("autokernel", "numba", "numpy", "pandas", "scipy")
 """Those that decide a result, or how its data is pickled."""
 _CONNECT_SECONDS = 10
+_FETCH_SECONDS = 60
 _LOOK_SECONDS = 1.0
 log = logging.getLogger("autokernel")
 
@@ -74,6 +76,7 @@ class DaskWorkers(Workers):
                 except KilledWorker:
                     assert task
                     lost.append(task)
+                    self._shared = None  # Dask may have blamed that task too.
                     continue
                 except TimeoutError:  # Its worker died with the result, which Dask now computes again.
                     assert task
@@ -99,10 +102,12 @@ class DaskWorkers(Workers):
         return self._shared[1]
 
     def _fetch(self, future: Any) -> tuple[str | None, bytes]:
-        if future.status == "cancelled":
-            self._check_scheduler()
-            raise InputError(f"The scheduler at {self._address} was lost, or it cancelled the work.")
-        return future.result(timeout=_LOOK_SECONDS) if future.status == "lost" else future.result()
+        try:
+            return future.result(timeout=_FETCH_SECONDS)
+        except CancelledError:
+            raise InputError(
+                f"The scheduler at {self._address} was lost, or it cancelled the work."
+            ) from None
 
     def _check_scheduler(self) -> None:
         if self.client.status != "running":

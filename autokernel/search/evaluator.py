@@ -10,8 +10,8 @@ from autokernel.search.fitting import Heat, run_heat
 from autokernel.search.space import Space
 from autokernel.search.workers import Task, Workers
 
-_BATCH_ROWS = 20_000
-"""Rows times candidates in one batch. It keeps a batch short, so that a time limit is met."""
+_LEAST_WORK, _MOST_WORK = 10_000, 60_000
+"""Rows times passes over them in one batch: worth sending, yet short enough to meet a time limit."""
 
 
 class Evaluator:
@@ -39,7 +39,7 @@ class Evaluator:
         def task(places: Sequence[int]) -> Task:
             return Task(places, partial(_fit_all, [candidates[place] for place in places], heat))
 
-        batches, lost = _batches(len(candidates), self.workers.count, len(space.times)), []
+        batches, lost = _batches(len(candidates), self.workers.count, space, heat), []
         for places, results in self.workers.each(map(task, batches), space):
             if results:
                 yield from zip(places, results, strict=True)
@@ -59,10 +59,13 @@ def _fit_all(candidates: list[Candidate], heat: Heat, space: Space) -> list[Cand
     return [run_heat(candidate, space, heat) for candidate in candidates]
 
 
-def _batches(count: int, workers: int, rows: int) -> Iterator[range]:
+def _batches(count: int, workers: int, space: Space, heat: Heat) -> Iterator[range]:
     """They shrink towards the end, so that the workers finish together."""
+    rows = len(space.times)
+    work = rows * (heat.steps + 1) * (1 if space.inputs.is_series else 1 + (rows // 150) ** 2)
+    least = max(min(_LEAST_WORK // work, count // 4), 1)
     start = 0
     while start < count:
-        size = 1 if workers == 1 else max(min((count - start) // (3 * workers), _BATCH_ROWS // rows), 1)
-        yield range(start, start + size)
+        size = 1 if workers == 1 else max(min((count - start) // (3 * workers), _MOST_WORK // work), least)
+        yield range(start, min(start + size, count))
         start += size

@@ -23,8 +23,8 @@ from autokernel.inference import Inputs, Problem, maximise
 from autokernel.inference.threads import one_thread
 from autokernel.kernels import WN, Matern12
 
-_WORTH_STARTING = 3.0
-"""Seconds of work after which spare cores are called in. A worker takes about two to start."""
+_WORTH_STARTING = 5.0
+"""Seconds of work after which spare cores are called in. Starting a worker costs one or two."""
 
 
 class Task(NamedTuple):
