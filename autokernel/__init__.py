@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from autokernel.api.many import ManyResults, load, search_many
     from autokernel.api.result import MisfitWarning, SearchResult
     from autokernel.api.searching import backtest, fit, search
+    from autokernel.api.smoothers import KernelDensity, NadarayaWatson
     from autokernel.data import example_path
     from autokernel.kernels import parse_kernel
 
@@ -36,9 +37,11 @@ _HOMES = {
 }
 # These are not in __all__, so that `import *` works without scikit-learn.
 _SKLEARN_HOMES = {
+    "KernelDensity": "api.smoothers",
     "KernelMatrix": "api.estimators",
     "KernelSearchClassifier": "api.estimators",
     "KernelSearchRegressor": "api.estimators",
+    "NadarayaWatson": "api.smoothers",
 }
 __all__ = [
     "FittedModel",

@@ -71,7 +71,7 @@ class Curvature:
 
     @cached_property
     def summaries(self) -> tuple[Floats, Floats]:
-        """R's blocks summed over the latents, and each row's posterior covariance as (rows, latents, latents).
+        """R's diagonal blocks summed, and each row's posterior covariance as (rows, latents, latents).
 
         That covariance is right only for differences between latents, which are all that matter.
         """

@@ -14,13 +14,23 @@ def planted(n=80):
     return x, np.sin(2 * x[:, 0]) + x[:, 1] + rng.normal(0, 0.1, n)
 
 
-@pytest.mark.parametrize("estimator", [ak.KernelSearchRegressor(effort="quick")], ids=repr)
-def test_scikit_learn_checks(estimator):
+@pytest.mark.parametrize(
+    ("estimator", "least"),
+    [
+        (ak.KernelSearchRegressor(effort="quick"), 50),
+        (ak.KernelSearchClassifier(effort="quick"), 50),
+        (ak.NadarayaWatson(), 50),
+        (ak.KernelDensity(), 40),
+        (ak.KernelMatrix("SE(sd=1, lengthscale=1)"), 40),
+    ],
+    ids=repr,
+)
+def test_scikit_learn_checks(estimator, least):
     results = check_estimator(estimator, on_skip=None, on_fail=None)
     others = {r["check_name"]: r["exception"] for r in results if r["status"] != "passed"}
     others.pop("check_array_api_input", None)  # It skips itself unless SCIPY_ARRAY_API is set.
     assert not others
-    assert len(results) >= 50
+    assert sum(r["status"] == "passed" for r in results) >= least, len(results)
 
 
 def test_predictions_are_close_and_their_spread_is_honest():

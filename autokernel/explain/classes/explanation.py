@@ -52,6 +52,7 @@ class Part(NamedTuple):
     text: str
     evidence: float
     variance_explained: float
+    period: float | None = None
 
 
 def _columns(kernel: Kernel) -> list[int]:
@@ -119,40 +120,37 @@ class ClassExplanation:
     def _part(self, term: Kernel, evidence: float, share: float) -> Part:
         if not (columns := _columns(term)):
             return Part("chance", term, "noise", "The rest is chance.", evidence, share)
-        leaves = [node for node in term.walk() if not node.children]
         name, kind, verb = join((self.names[column] for column in columns), 5), "smooth", "vary with"
-        if all(isinstance(node, Lin) for node in leaves) and len(leaves) == 1:
+        if isinstance(term, Lin):
             kind, verb = "trend", "follow a straight line in"
-        elif cycles := [node for node in leaves if isinstance(node, Per | Cos)]:
-            kind = "periodic"
-            verb = f"repeat every {figure(cycles[0]['period'], digits=3)} in {self.names[cycles[0].input]}, varying with"
         text = f"The log odds {verb} {name}{', taken together' * (len(columns) > 1)}."
+        if cycle := next((node for node in term.walk() if isinstance(node, Per | Cos)), None):
+            text += f" They repeat every {figure(cycle['period'], digits=3)} in {self.names[cycle.input]}."
+            return Part(name, term, "periodic", text, evidence, share, cycle["period"])
         return Part(name, term, kind, text, evidence, share)
 
     def role_text(self, role: Role) -> str:
         first, second = (self.classes[code] for code in role.pair)
         values = [self.dataset.x[self.dataset.y == code, role.column] for code in role.pair]
         known = [column[~np.isnan(column)] for column in values]
-        text = f"The model needs {role.name}{', above all' * (len(self.classes) > 2)} to tell {first} from {second}"
+        chiefly = ", above all" * (len(self.classes) > 2)
+        text = f"The model needs {role.name}{chiefly} to tell {first} from {second}"
         if self.dataset.columns[role.column].categories is None and all(map(len, known)):
             medians = [float(np.median(column)) for column in known]
             if abs(medians[0] - medians[1]) > 0.5 * max(np.std(column) for column in known):
                 text += f" (medians {figure(medians[0], digits=3)} and {figure(medians[1], digits=3)})"
-        return f"{text}. Without it, {percent(role.accuracy_without)} are right{self.in_sample}."
-
-    @property
-    def in_sample(self) -> str:
         whole = self.trials.whole
+        sample = f" in a sample of {len(whole.codes):,} rows, against {percent(whole.accuracy)} with it"
         return (
-            f" in a sample of {len(whole.codes):,} rows, against {percent(whole.accuracy)} with it"
-            * self.trials.is_sample
+            f"{text}. Without it, {percent(role.accuracy_without)} are right{sample * self.trials.is_sample}."
         )
 
     @cached_property
     def findings(self) -> list[str]:
         confusion, subject = self.winner.confusion, self.dataset.value_name
         commonest = int(confusion.sum(axis=1).argmax())
-        guess = f"Always guessing {self.classes[commonest]} gets {percent(confusion[commonest].sum() / self.dataset.n)}"
+        share = percent(confusion[commonest].sum() / self.dataset.n)
+        guess = f"Always guessing {self.classes[commonest]} gets {share}"
         if not self.used:
             return [f"No input was found to say anything of {subject}.", f"{guess} right."]
         right = f"{percent(self.winner.accuracy)} ({confusion.trace():,} of {self.dataset.n:,})"
@@ -162,9 +160,10 @@ class ClassExplanation:
         if more := [role.name for role in needed[3:]]:
             lines.append(f"The model also needs {join(more, 5)}.")
         if spare := [role.name for role in self.roles if role not in needed]:
+            which = "any one of them" if len(spare) > 1 else "it"
             lines.append(
                 f"The model {'also ' * bool(needed)}uses {join(spare, 5)}, "
-                f"but the evidence that it needs {'any one of them' if len(spare) > 1 else 'it'} is not strong."
+                f"but the evidence that it needs {which} is not strong."
             )
         if self.left_out:
             lines.append(f"The model leaves out {join(self.left_out, 5)}.")
@@ -174,14 +173,8 @@ class ClassExplanation:
         return "\n".join([*self.findings, *(part.text for part in self.components if self.used)])
 
     def summary(self) -> list[dict[str, Any]]:
-        unused: dict[str, Any] = {"period": None, "period_se": None, "amplitude": None, "changes": []}
-        return [
-            part._asdict()
-            | unused
-            | {"kernel": str(part.kernel)}
-            | {"period": node["period"] for node in part.kernel.walk() if isinstance(node, Per | Cos)}
-            for part in self.components
-        ]
+        unused: dict[str, Any] = {"period_se": None, "amplitude": None, "changes": []}
+        return [part._asdict() | unused | {"kernel": str(part.kernel)} for part in self.components]
 
     def class_summary(self) -> dict[str, Any]:
         """What the summary has beyond a series'."""

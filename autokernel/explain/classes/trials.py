@@ -9,7 +9,6 @@ import numpy as np
 from autokernel.arrays import Floats, Ints
 from autokernel.inference import Model, bic, maximise
 from autokernel.inference.class_posterior import ClassPosterior
-from autokernel.inference.classes import Classes
 from autokernel.kernels import Kernel, product_of
 from autokernel.search import Space, classes
 from autokernel.search.table import Table
