@@ -30,8 +30,12 @@ def read(name):
 
 
 def run_peer(method, name, dataset, ends):
-    """(forecast, seconds) for the last `horizon` rows before each end."""
     _, _, horizon, _, seasons = SERIES[name]
+    return ask_peer(method, dataset, horizon, seasons, ends)
+
+
+def ask_peer(method, dataset, horizon, seasons, ends):
+    """(forecast, seconds) for the last `horizon` rows before each end."""
     times = dataset.axis.index.tz_localize(None).astype(str).tolist()
     job = {"method": method, "ds": times, "y": dataset.y.tolist(), "horizon": horizon, "seasons": seasons}
     command = [os.environ.get("AUTOKERNEL_PEERS", sys.executable), Path(__file__).with_name("long_peers.py")]

@@ -53,7 +53,7 @@ class Forecaster:
             self.ensemble, times, total, future=future, level=level, allow_negative=allow_negative
         )
         frame.attrs["notes"] = self._notes(allow_negative) + [
-            f"The horizon ends inside {period}, so that total is of a part of it."
+            f"The total for {period} is of a part of it: the horizon ends inside it, or the data lacks rows."
             for period in frame["period"][~frame["complete"]]
         ]
         return frame

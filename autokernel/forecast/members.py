@@ -16,7 +16,7 @@ from autokernel.search import Outcome
 
 _FEW, _CHEAP_ROWS = 3, 1000
 _SEARCHED_TEMPER, _STRUCTURAL_TEMPER = 8.0, 10.0
-"""How much BIC, and how much NLL, cut a weight by a factor of e. Bayes's rule has 2 and 1, and is too sure."""
+"""The BIC, and the NLL, that cut a weight by a factor of e. Bayes's rule has 2 and 1, and is too sure."""
 _LEAST_SHARE = 0.05
 """Of its own group. A lighter member adds nothing but its cost, or a wild quantile of a logarithm."""
 
