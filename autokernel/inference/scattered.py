@@ -21,7 +21,7 @@ class Scattered(Dense):
         n, layout = problem.n, covariance.layout
         self.cost = math.inf
         if n <= MAX_ROWS and (not problem.inputs.is_series or has_group(layout)):
-            self.cost = 0.025 * n**3 + (5 + 2 * len(layout.signal_terms)) * n * n
+            self.cost = 0.025 * n**3 + (5 + 4 * len(layout.signal_terms)) * n * n
 
     def factorise(self) -> None:
         covariance, self.pairs = self.covariance, Triangle(self.problem.x)

@@ -99,6 +99,14 @@ def _matern_lags(lags: Floats, lengthscale: float, twice_order: float) -> Floats
     return np.minimum(lags * (math.sqrt(twice_order) / lengthscale), 100.0)
 
 
+def _negative_root(squares: Floats, twice_order: int) -> Floats:
+    """-r, in one new array. The kernels that a table's search uses most work in place, to stay in the cache."""
+    roots = np.minimum(squares, 1e4 / twice_order)
+    np.sqrt(roots, out=roots)
+    roots *= -math.sqrt(twice_order)
+    return roots
+
+
 class Matern52(Stationary):
     """(1 + r + r^2 / 3) exp(-r), with r = sqrt(5) |d| / lengthscale."""
 
@@ -126,6 +134,19 @@ class Matern32(Stationary):
         r = _matern_lags(lags, shape[0], 3)
         return [correlation * r * r / (1 + r)]
 
+    @classmethod
+    def radial(cls, squares: Floats, *rest: float) -> Floats:
+        negative = _negative_root(squares, 3)
+        decay = np.exp(negative)
+        negative *= decay
+        return np.subtract(decay, negative, out=decay)
+
+    @classmethod
+    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+        slope = _negative_root(squares, 3)
+        slope += math.log(3)
+        return [np.exp(slope, out=slope)]
+
 
 class Matern12(Stationary):
     """exp(-|d| / lengthscale): a rough function that returns to its mean, as AR(1) does."""
@@ -137,6 +158,17 @@ class Matern12(Stationary):
     @staticmethod
     def slopes(lags: Floats, correlation: Floats, *shape: float) -> list[Floats]:
         return [correlation * _matern_lags(lags, shape[0], 1)]
+
+    @classmethod
+    def radial(cls, squares: Floats, *rest: float) -> Floats:
+        negative = _negative_root(squares, 1)
+        return np.exp(negative, out=negative)
+
+    @classmethod
+    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+        roots = np.sqrt(squares)
+        roots += 1e-100
+        return [np.divide(correlation, roots, out=roots)]
 
 
 class Matern(Stationary):

@@ -36,6 +36,8 @@ from autokernel.search.table import Table, TableParent
 _PAIRED_INPUTS = 13
 _FEW_LEVELS = 8
 _MOST_MIXED = 12
+_PEAK = 7.0
+"""How far above its median a periodogram must rise before a cycle is tested."""
 _QUIET = 1.2
 """Where growing noise would vanish. It lies past the data, so that no row is ever fitted exactly."""
 
@@ -206,10 +208,12 @@ def found_cycles(parent: TableParent, column: int, term: Kernel | None = None) -
     envelope = [rest] if term and columns_of(rest := narrowed(term, column)) else []
     values, line = values - values.mean(), parent.table.line(column).evolve(fixed=frozenset())
     steady = screen.power(envelope, values, column, periods)
-    yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[steady.argmax()])
+    least = _PEAK * np.median(steady)
+    if steady.max() > least:
+        yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[steady.argmax()])
     if parent.space.allows(Lin) and not envelope:
         slopes = line["sd"] * (parent.sample.x[:, column] - line["location"])
-        if (growing := screen.power([], values * slopes, column, periods)).max() > steady.max():
+        if (growing := screen.power([], values * slopes, column, periods)).max() > max(steady.max(), least):
             yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[growing.argmax()]) * line
 
 
