@@ -17,9 +17,10 @@ from autokernel.inference.layout import layout_of
 from autokernel.inference.likelihood import FINE, SOLVERS, Likelihood, evaluate
 from autokernel.inference.problem import Problem
 from autokernel.inference.scattered import Scattered
+from autokernel.inference.solver import COARSE
 from autokernel.kernels import POSITIONS, Kernel, Role, Term, normal_form
 
-_EXACT_ROWS = 1200
+EXACT_ROWS = 1200
 _KEPT_ROWS = 20_000
 
 
@@ -54,7 +55,7 @@ class Model:
 
     @cached_property
     def nll(self) -> float:
-        solvers = (Dense, Scattered) if self.problem.n <= _EXACT_ROWS else SOLVERS
+        solvers = (Dense, Scattered) if self.problem.n <= EXACT_ROWS else SOLVERS
         return evaluate(self.scaled_kernel, self.problem, FINE, solvers).nll
 
     @cached_property
@@ -76,6 +77,11 @@ class Model:
     @property
     def bic(self) -> float:
         return bic(self.nll, self.scaled_kernel, self.problem)
+
+    @cached_property
+    def coarse_bic(self) -> float:
+        """As the search's screening would score it, for comparing with other screened fits."""
+        return bic(evaluate(self.scaled_kernel, self.problem, COARSE).nll, self.scaled_kernel, self.problem)
 
     @cached_property
     def mean(self) -> float:

@@ -77,14 +77,14 @@ class Beam:
         for _ in range(stage.rounds):
             if (before := self.best) is None or (self._work > stage.work and self._expanded):
                 return
-            is_spent = (before.name, stage.is_wide) in self._expanded
-            if is_spent and idle >= stage.patience * (self._size(before) - 4):
+            is_wide = stage.is_wide or (stage.widens and (before.name, False) in self._expanded)
+            if (before.name, is_wide) in self._expanded and idle >= stage.patience * (self._size(before) - 4):
                 return
-            waiting = [c for c in self.records.values() if (c.name, stage.is_wide) not in self._expanded]
+            waiting = [c for c in self.records.values() if (c.name, is_wide) not in self._expanded]
             waiting.sort(key=lambda c: (c.name != before.name, c.standing))
             parents = [c for c in waiting if c.name == before.name or self._leads_on(c)][: stage.width]
-            self._expanded.update((parent.name, stage.is_wide) for parent in parents)
-            families = (self.plan.children(parent, self.space, stage.is_wide) for parent in parents)
+            self._expanded.update((parent.name, is_wide) for parent in parents)
+            families = (self.plan.children(parent, self.space, is_wide) for parent in parents)
             self._race((child for family in families for child in family), stage.width)
             idle = 0 if self.best and self.best.score < before.score - 0.5 else idle + 1
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from autokernel.inference import COARSE, FINE, Model, evaluate
 from autokernel.kernels import WN, Base, Cos, Kernel, Per, Zero, multiply_out, normal_form, simplify, sum_of
-from autokernel.search import dates, periodogram
+from autokernel.search import dates, long_series, periodogram
 from autokernel.search.candidates import Candidate
 from autokernel.search.fitting import Heat, run_heat
 from autokernel.search.prices import price
@@ -54,9 +54,15 @@ def without_terms(kernel: Kernel, terms: Collection[int]) -> Kernel:
 
 
 def _refitted(kernel: Kernel, model: Model, space: Space, steps: int) -> Candidate:
-    tolerance = FINE if model.problem.n < 5000 else COARSE
-    heat = Heat(steps if model.problem.n < 50_000 else 2, 0.05, tolerance, is_judged=False)
-    return run_heat(Candidate(kernel, model.transform, "drop"), space, heat)
+    """A long series is refitted on its sample, and then scored, coarsely, on every row."""
+    candidate = Candidate(kernel, model.transform, "drop")
+    if not long_series.is_long(space):
+        return run_heat(candidate, space, Heat(steps, 0.05, FINE, is_judged=False))
+    on_sample = run_heat(
+        candidate, long_series.sample_rows_of(space), Heat(min(steps, 6), 0.2, is_judged=False)
+    )
+    starts = [run_heat(start, space, Heat(0, is_judged=False)) for start in (candidate, on_sample)]
+    return min(starts, key=lambda start: start.bic)
 
 
 def evidence(model: Model, space: Space, terms: Collection[int]) -> Evidence | None:
@@ -69,7 +75,8 @@ def evidence(model: Model, space: Space, terms: Collection[int]) -> Evidence | N
     fit = _refitted(rest, model, space, 25)
     if math.isinf(fit.bic):
         return None
-    return Evidence(fit.bic - model.bic, fit.score - model.bic - price(model.scaled_kernel, space))
+    own = model.coarse_bic if long_series.is_long(space) else model.bic
+    return Evidence(fit.bic - own, fit.score - own - price(model.scaled_kernel, space))
 
 
 def date_intervals(model: Model) -> dict[float, tuple[float, float]]:

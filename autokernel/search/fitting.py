@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autokernel.inference import COARSE, FINE, Model, bic, maximise
+from autokernel.inference.model import EXACT_ROWS
 from autokernel.kernels import simplify
 from autokernel.search.candidates import Candidate
 from autokernel.search.dates import settle_dates
@@ -39,7 +40,8 @@ def run_heat(candidate: Candidate, space: Space, heat: Heat) -> Candidate:
             kernel = settle_dates(candidate.kernel, problem) if heat.settles else candidate.kernel
             fit = maximise(kernel, problem, heat.steps, heat.precision, heat.tolerance)
             kernel = simplify(fit.kernel)
-            nll = Model(kernel, problem).nll if is_exact and not problem.own_likelihood else fit.nll
+            is_rescored = is_exact and problem.n <= EXACT_ROWS and not problem.own_likelihood
+            nll = Model(kernel, problem).nll if is_rescored else fit.nll
         failure = flaw(kernel, space) if heat.is_judged else None
         failure = failure if math.isfinite(nll) else "the likelihood is not finite"
     except (ArithmeticError, ValueError) as error:

@@ -51,17 +51,19 @@ def sample_rows(n: int, seed: int) -> Ints:
     return np.unique(np.maximum(np.concatenate(chosen), 0))
 
 
-def sample_of(space: Space) -> Space:
-    """Its periods to try come from all the rows, which resolve them far better."""
+def sample_rows_of(space: Space) -> Space:
     rows = sample_rows(len(space.times), space.seed)
-    problem = list(space.problems.values())[-1]
+    return replace(
+        space, problems={transform: problem.take(rows) for transform, problem in space.problems.items()}
+    )
+
+
+def sample_of(space: Space) -> Space:
+    """The sample to search. Its periods to try come from all the rows, which resolve them far better."""
     # Whatever the scale of the series, this leaves cycles of every length standing out of their background.
     pilot = sum_of([space.walk(0.1 / math.sqrt(space.gap)), WN(sd=0.3), *space.effects])
-    return replace(
-        space,
-        problems={transform: problem.take(rows) for transform, problem in space.problems.items()},
-        likely_periods=tuple(periodogram.peak_periods(evaluate(pilot, problem, COARSE), space, 24).tolist()),
-    )
+    periods = periodogram.peak_periods(evaluate(pilot, list(space.problems.values())[-1], COARSE), space, 24)
+    return replace(sample_rows_of(space), likely_periods=tuple(periods.tolist()))
 
 
 def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:

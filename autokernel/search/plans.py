@@ -22,6 +22,8 @@ class Stage(NamedTuple):
     width: int = 1
     patience: float = 0.0
     is_wide: bool = False
+    widens: bool = False
+    """Whether it turns to long shots once the winner's usual children have failed."""
 
 
 class Lap(NamedTuple):
@@ -73,4 +75,8 @@ _GRID = TABLE._replace(
 def plan_for(space: Space) -> Plan:
     if not space.inputs.is_series:
         return _GRID if space.inputs.is_grid else TABLE
-    return _SHORT_SERIES if len(space.times) < 600 else _SERIES
+    n = len(space.times)
+    plan = _SHORT_SERIES if n < 600 else _SERIES
+    # A short series can support only a few parts, and people bring thousands of them.
+    default = Stage(24, work=min(n / 400 * max(n / 200, 1), 4.0), patience=0.2, widens=n >= 200)
+    return plan._replace(stages=(plan.stages[0], default, plan.stages[2]))

@@ -27,6 +27,7 @@ from autokernel.kernels import (
     summands,
 )
 from autokernel.search.products import columns_of
+from autokernel.search.rewriting import has
 from autokernel.search.space import Space
 
 LEAST_ROWS = 3
@@ -96,6 +97,8 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
                 return "a period is out of range"
         elif isinstance(node, Change) and not node.input and _is_cramped(node, space):
             return "a change leaves too few rows on one side"
+        elif isinstance(node, Change) and any(has(child, Change) for child in node.children):
+            return "one change lies within another"
         elif isinstance(node, Product) and _memory(node) < _shortest_period(node) < math.inf:
             forgotten.append(_shortest_period(node))
     if space.inputs.is_series and any(

@@ -6,10 +6,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autokernel.kernels import CP, CW, RW, WN, C, Change, Kernel, Lin, Outliers, Sum, Zero, sum_of, summands
+from autokernel.kernels import (
+    CP,
+    CW,
+    RW,
+    WN,
+    C,
+    Change,
+    Cos,
+    Kernel,
+    Lin,
+    Outliers,
+    Per,
+    Sum,
+    Zero,
+    factors,
+    sum_of,
+    summands,
+)
 from autokernel.search import scans
 from autokernel.search.dates import abrupt, between_rows
-from autokernel.search.moves.terms import decay, decays
+from autokernel.search.moves.terms import decay, decays, is_decay
 from autokernel.search.parent import Parent
 from autokernel.search.rewriting import at_each_node, has, is_noise, with_child
 
@@ -64,20 +81,39 @@ def add_unsettled_spell(parent: Parent) -> Iterator[Kernel]:
 def wrap_terms(parent: Parent) -> Iterator[Kernel]:
     """Several terms stop together where the data turn quiet, or start together where they turn lively."""
     terms = summands(parent.kernel)
-    levels = [term for term in terms if isinstance(term, C | Outliers)]
-    noise = [term for term in terms if term not in levels and is_noise(term)]
-    signal = [term for term in terms if term not in levels and term not in noise]
-    for shift in parent.variance_shifts:
-        if not parent.promising(shift.gain, 5) or not signal:
+    plain = [term for term in terms if not isinstance(term, C | Outliers) and not has(term, Change)]
+    signal = [term for term in plain if not is_noise(term)]
+    for shift in parent.variance_shifts if signal else ():
+        if not parent.promising(shift.gain, 5):
             continue
-        ratio = min(shift.size, 1 / shift.size)
-        calm = [WN(sd=parent.surprise * ratio), C(sd=1.0)]
-        choices = [(signal + noise, calm), (signal, calm[1:])]
+        calm = [WN(sd=parent.surprise * min(shift.size, 1 / shift.size)), C(sd=1.0)]
+        choices = [(plain, calm), (signal, calm[1:])]
         choices += [([term], []) for term in signal] if len(signal) > 1 else []
         for wrapped, instead in choices:
             sides = (sum_of(wrapped), sum_of(instead))[:: 1 if shift.size < 1 else -1]
             rest = [term for term in terms if term not in wrapped]
             yield sum_of([_change(parent, shift, *sides, rows=3), *rest])
+
+
+def rescale_terms(parent: Parent) -> Iterator[Kernel]:
+    """All that varies quickly is larger or smaller on one side of a change, in the same proportion."""
+    shifts = [
+        s for s in parent.variance_shifts if parent.promising(s.gain, 3 if s.last == parent.problem.n else 5)
+    ]
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        quick = [term for term in node.children if _is_quick(term)] if isinstance(node, Sum) else []
+        for shift in shifts if len(quick) > 1 or (quick and is_noise(quick[0])) else ():
+            scaled = sum_of(quick) * _change(parent, shift, C(sd=1.0), C(sd=shift.size))
+            yield sum_of([scaled, *(term for term in node.children if term not in quick)])
+
+    return at_each_node(parent.kernel, rule)
+
+
+def _is_quick(term: Kernel) -> bool:
+    parts = factors(term)
+    is_short = any(is_decay(part) and part["lengthscale"] < 0.1 for part in parts)
+    return not has(term, (Change, Per, Cos)) and (is_short or any(isinstance(part, WN) for part in parts))
 
 
 def split_terms(parent: Parent) -> Iterator[Kernel]:
@@ -132,7 +168,11 @@ def add_inside_change(parent: Parent) -> Iterator[Kernel]:
             present = {type(term) for term in summands(child)}
             terms: list[Kernel] = [C(sd=0.5), WN(sd=parent.surprise / 2)]
             terms += [decay(kind, parent.surprise, 3 * space.gap) for kind in decays(space)[-1:]]
-            terms += [Lin(sd=0.3, location=node["location"])] * parent.is_wide
+            if parent.is_wide:
+                terms += [Lin(sd=0.3, location=node["location"])]
+                terms += [
+                    decay(kind, 2 * parent.surprise, math.sqrt(space.gap)) for kind in decays(space)[:1]
+                ]
             for term in terms:
                 if space.allows(type(term)) and (type(term) not in present or len(term.values) > 1):
                     yield with_child(node, side, child + term)

@@ -88,7 +88,10 @@ def make_cyclic(parent: Parent) -> Iterator[Kernel]:
         for rank, cycle in enumerate(steady):
             yield product_of([cycle, *others]) + term.times(0.7)
             if rank == 0 or parent.is_wide:
-                yield product_of([cycle, decay(type(smooth), 1.0, 2 * cycle["period"]), *others])
+                drifting = cycle * decay(type(smooth), 1.0, 3 * cycle["period"])
+                slower = decay(type(smooth), smooth["sd"], 2 * cycle["period"])
+                yield product_of([drifting, *others])
+                yield product_of([drifting, *others]) + product_of([slower, *others])
         # The term's values suit the soaking, which is a local optimum, so also start with it slow.
         slow = product_of([decay(type(smooth), 0.5 * smooth["sd"], 0.7), *others])
         for count in range(1, min(len(steady), 2) + 1):
@@ -167,6 +170,6 @@ def add_wandering_cycle(parent: Parent) -> Iterator[Kernel]:
     """Beside a steady cycle, a second part at the same period that comes and goes."""
     if decays(parent.space):
         for node in {node["period"]: node for node in parent.cycles}.values():
-            if node["period"] < 0.1 or parent.is_wide:
+            if node["period"] < 0.12 or parent.is_wide:
                 wandering = node.with_values(sd=parent.surprise / 2, lengthscale=1.5)
                 yield parent.kernel + wandering * decay(decays(parent.space)[-1], 1.0, 2 * node["period"])
