@@ -24,10 +24,10 @@ from autokernel.kernels import (
     Zero,
     factors,
     free_values,
+    multiply_out,
     summands,
 )
 from autokernel.search.products import columns_of
-from autokernel.search.rewriting import has
 from autokernel.search.space import Space
 
 LEAST_ROWS = 3
@@ -97,8 +97,6 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
                 return "a period is out of range"
         elif isinstance(node, Change) and not node.input and _is_cramped(node, space):
             return "a change leaves too few rows on one side"
-        elif isinstance(node, Change) and any(has(child, Change) for child in node.children):
-            return "one change lies within another"
         elif isinstance(node, Product) and _memory(node) < _shortest_period(node) < math.inf:
             forgotten.append(_shortest_period(node))
     if space.inputs.is_series and any(
@@ -106,6 +104,14 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
     ):
         return "a cycle is forgotten within one period, and no other term has that period"
     return None
+
+
+def has_nested_changes(kernel: Kernel) -> bool:
+    """A term that obeys two changes cannot be put into a plain sentence."""
+    changes = {place for place, node in enumerate(kernel.walk()) if isinstance(node, Change)}
+    return len(changes) > 1 and any(
+        sum(place in changes for place, _ in picks) > 1 for picks in multiply_out(kernel)
+    )
 
 
 def _is_cramped(change: Change, space: Space) -> bool:
