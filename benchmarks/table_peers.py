@@ -1,6 +1,7 @@
 """Tables beside their peers: scikit-learn's speed on concrete, and PyKrige's error on the meuse map."""
 
 import argparse
+import itertools
 import warnings
 
 import numpy as np
@@ -36,9 +37,9 @@ def meuse():
     """Leave-one-out error in log zinc. Both sides fit their parameters once, on all the rows."""
     table = pd.read_csv(reference() / "data/tabular/meuse.csv")
     x, y, z = table["x"].to_numpy(float), table["y"].to_numpy(float), np.log(table["zinc"].to_numpy())
-    for variogram in ("linear", "spherical", "exponential", "gaussian"):
-        fitted = OrdinaryKriging(x, y, z, variogram).variogram_model_parameters.tolist()
-        names = ("slope", "nugget") if variogram == "linear" else ("psill", "range", "nugget")
+    for variogram, lags in itertools.product(("spherical", "exponential", "gaussian"), (6, 30)):
+        fitted = OrdinaryKriging(x, y, z, variogram, nlags=lags, weight=lags > 6).variogram_model_parameters
+        names = ("psill", "range", "nugget")
         errors = []
         for row in range(len(z)):
             others = np.arange(len(z)) != row
@@ -46,7 +47,7 @@ def meuse():
                 x[others], y[others], z[others], variogram, dict(zip(names, fitted, strict=True))
             )
             errors.append(kriging.execute("points", x[[row]], y[[row]])[0][0] - z[row])
-        yield f"PyKrige, {variogram}", f"{np.sqrt(np.mean(np.square(errors))):.4f}"
+        yield f"PyKrige, {variogram}, {lags} lags", f"{np.sqrt(np.mean(np.square(errors))):.4f}"
     for inputs in (["x", "y"], ["x", "y", "dist"]):
         best = ak.search(table, value="zinc", inputs=inputs, n_jobs=1).best
         predicted = best.explanation.fit.held_out.predicted

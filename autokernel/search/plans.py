@@ -8,6 +8,7 @@ from autokernel.search import grammar, table_grammar
 from autokernel.search.candidates import Candidate
 from autokernel.search.fitting import FINAL, Heat
 from autokernel.search.space import Space
+from autokernel.search.table import FEW_ROWS
 
 
 class Stage(NamedTuple):
@@ -65,6 +66,7 @@ TABLE = Plan(
     race=(Lap(Heat(2)), Lap(Heat(3, 0.1), 3, 12.0), Lap(Heat(15, 0.1), 1)),
     stages=(Stage(2, 3.0), Stage(16, 5.0, patience=0.2), Stage(30, 60.0, 2, patience=0.3, is_wide=True)),
 )
+_SMALL_TABLE = TABLE._replace(race=(Lap(Heat(3)), Lap(Heat(5, 0.1), 6), Lap(Heat(15, 0.1), 2)))
 _GRID = TABLE._replace(
     race=(Lap(Heat(2, 0.5)), Lap(Heat(3, 0.5), 2), Lap(Heat(10, 0.5), 1)),
     stages=(Stage(1, 10.0), Stage(16, 40.0), Stage(30, 240.0, 2, patience=0.1, is_wide=True)),
@@ -74,7 +76,7 @@ _GRID = TABLE._replace(
 
 def plan_for(space: Space) -> Plan:
     if not space.inputs.is_series:
-        return _GRID if space.inputs.is_grid else TABLE
+        return _GRID if space.inputs.is_grid else _SMALL_TABLE if len(space.times) < FEW_ROWS else TABLE
     n = len(space.times)
     plan = _SHORT_SERIES if n < 600 else _SERIES
     # A short series can support only a few parts, and people bring thousands of them.

@@ -21,7 +21,7 @@ from autokernel.search.screening import Screen
 from autokernel.search.space import Space
 
 SCREENED_ROWS = 800
-_FEW_ROWS = 320
+FEW_ROWS = 320
 """Below this, fits are so cheap that more children get one."""
 
 
@@ -88,7 +88,7 @@ class TableParent:
         self.terms = summands(self.kernel)
         self.signal = [term for term in self.terms if not is_noise(term)]
         self.noise = [term for term in self.terms if is_noise(term)]
-        self.breadth = (1 + is_wide) * (3 if self.problem.n < _FEW_ROWS else 1)
+        self.breadth = (1 + is_wide) * (3 if self.problem.n < FEW_ROWS else 1)
         self.log_n = math.log(self.problem.n)
 
     @cached_property

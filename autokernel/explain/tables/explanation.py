@@ -42,6 +42,10 @@ class Effect(NamedTuple):
         whole = sum(response.variance for response in self.responses)
         return sum(response.dependent_variance for response in self.responses) / whole if whole else 0.0
 
+    @property
+    def interacts(self) -> bool:
+        return len(self.responses) > 1 and self.interplay >= _NEARLY_ADDITIVE
+
 
 class TableExplanation:
     """It answers to the same names as `Explanation`. `effects` and `components` share one order."""
@@ -137,7 +141,7 @@ class TableExplanation:
         ]
         if len(effect.columns) > 1:
             names = join(fit.names[column] for column in effect.columns)
-            if effect.interplay < _NEARLY_ADDITIVE:
+            if not effect.interacts:
                 return [f"The inputs {names} act together, but their effects very nearly add up.", *forms]
             depends = f"about {percent(effect.interplay, 0.05)}" if effect.interplay < 0.95 else "almost all"
             return [

@@ -153,23 +153,20 @@ def sharing(fit: TableFit, column: int) -> list[tuple[bool, str]]:
         if term.is_noise or not set(inputs_of(term)) - {column}:
             continue
         own = [factor for factor in term.factors if isinstance(factor, Cat | Mix) and factor.input == column]
-        pattern = (
-            f"The part that is {form(fit, Term(tuple(f for f in term.factors if f not in own), term.gates))}"
-        )
+        rest = form(fit, Term(tuple(factor for factor in term.factors if factor not in own), term.gates))
         correlation = math.exp(-sum(factor["contrast"] for factor in own if isinstance(factor, Cat)))
-        how = (
-            "is separate for each"
-            if correlation < 0.1
-            else f"has a correlation of {figure(correlation, digits=3)} between any two"
-        )
-        how = "is the same for all" if not own else "is one latent pattern" if correlation == 1 else how
+        how = f"has a correlation of {'over 0.99' if correlation > 0.99 else f'{correlation:.2f}'} between any two"
+        if correlation < 0.1:
+            how = "is separate for each"
+        elif not any(isinstance(factor, Cat) for factor in own):
+            how = "is one latent pattern" if own else "is the same for all"
         is_shared = correlation > 0.5
         for mix in (factor for factor in own if isinstance(factor, Mix)):
             weights = mix.weights / mix.weights[np.abs(mix.weights).argmax()]
             names = [labels[round(code)] if code > -0.5 else "missing" for code in mix.at]
             how += f", with the weights {join(f'{w:.2f} for {name}' for w, name in zip(weights, names, strict=True))}"
             is_shared &= bool(weights.min() > 0.3)
-        said.append((is_shared, f"{pattern}, {how}."))
+        said.append((is_shared, f"One part is {rest}. It {how}."))
     return said
 
 

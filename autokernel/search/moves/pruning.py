@@ -51,7 +51,9 @@ def cuts(parent: TableParent) -> Iterator[Cut]:
 def _is_drift(parent: TableParent, term: Kernel) -> bool:
     """A random walk can stand in for a trend at little cost in BIC, but its projection is then flat."""
     in_time = [part for part in factors(term) if columns_of(part) == [0]]
-    return parent.table.is_projected(0) and term in parent.signal and [type(part) for part in in_time] == [Lin]
+    return (
+        parent.table.is_projected(0) and term in parent.signal and [type(part) for part in in_time] == [Lin]
+    )
 
 
 def _separated(parent: TableParent, term: Kernel, column: int, firmness: float) -> Iterator[Cut]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autokernel.arrays import Floats
 from autokernel.inference.pairs import kind_of
 from autokernel.kernels import (
     SE,
@@ -210,11 +211,19 @@ def found_cycles(parent: TableParent, column: int, term: Kernel | None = None) -
     steady = screen.power(envelope, values, column, periods)
     least = _PEAK * np.median(steady)
     if steady.max() > least:
-        yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[steady.argmax()])
+        yield Per(input=column, sd=1.0, lengthscale=1.2, period=_peak(periods, steady))
     if parent.space.allows(Lin) and not envelope:
         slopes = line["sd"] * (parent.sample.x[:, column] - line["location"])
         if (growing := screen.power([], values * slopes, column, periods)).max() > max(steady.max(), least):
-            yield Per(input=column, sd=1.0, lengthscale=1.2, period=periods[growing.argmax()]) * line
+            yield Per(input=column, sd=1.0, lengthscale=1.2, period=_peak(periods, growing)) * line
+
+
+def _peak(periods: Floats, power: Floats) -> float:
+    """Between the grid's points, by a parabola through the highest three."""
+    top = int(np.clip(power.argmax(), 1, len(power) - 2))
+    before, here, after = power[top - 1 : top + 2]
+    shift = (after - before) / (4 * here - 2 * before - 2 * after) if here > max(before, after) else 0.0
+    return float(1 / np.interp(top + shift, np.arange(len(periods)), 1 / periods))
 
 
 def vary_noise(parent: TableParent) -> Iterator[Idea]:
