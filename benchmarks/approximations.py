@@ -1,7 +1,7 @@
 """Nearest neighbours against low-rank knots and tapering, on a map small enough to solve exactly.
 
-Each method evaluates the true kernel's likelihood, at sizes that bracket the others' time. The gap is its NLL less
-the exact one, and the error is that of its predictions of the field.
+Each method evaluates the true kernel's likelihood, at sizes that bracket the others' time.
+The gap is its NLL less the exact one, and the error is that of its predictions of the field.
 """
 
 import argparse

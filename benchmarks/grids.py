@@ -1,4 +1,4 @@
-"""Mortality by age and year: the grid solvers against the dense one, and three populations fitted together."""
+"""Mortality by age and year: the grid solvers against the dense one, and populations fitted together."""
 
 import argparse
 

@@ -2,6 +2,7 @@
 
 import argparse
 import resource
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,7 @@ NOISE = 0.2
 
 
 def field(x, rng, scales=((1.0, 20.0), (0.5, 1.5))):
-    """Close to a draw from a sum of Matern32 kernels with these (sd, lengthscale), by random Fourier features."""
+    """Close to a draw from a sum of Matern32 kernels with these (sd, lengthscale), by random waves."""
     values = np.zeros(len(x))
     for sd, lengthscale in scales:
         for _ in range(20):
@@ -37,7 +38,7 @@ def main():
     )
     with tempfile.TemporaryDirectory() as folder:
         table[:rows].to_csv(Path(folder) / "map.csv", index=False)
-        words = "report map.csv --value z --input east --input north --jobs 1 --save model.json".split()
+        words = shlex.split("report map.csv --value z --input east --input north --jobs 1 --save model.json")
         began = time.perf_counter()
         subprocess.run([Path(sys.executable).with_name("autokernel"), *words], cwd=folder, check=True)
         seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -1,7 +1,8 @@
 """Recovery of the seven planted kernels of Duvenaud et al. (2013), with the paper's base kernels.
 
-Each data set has 300 points, uniform from -2 to 2. The lengthscales and periods are those of the paper's script
-generate_synthetic_data.m. A kernel is recovered if the winner multiplies out to the same terms, noise aside.
+Each data set has 300 points, uniform from -2 to 2. The lengthscales and periods are those of
+the paper's script generate_synthetic_data.m. A kernel is recovered if the winner multiplies out to the same
+terms, noise aside.
 """
 
 import argparse

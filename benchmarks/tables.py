@@ -1,6 +1,6 @@
 """Test error on the five tables and ten folds of Duvenaud et al. (2013), with default settings.
 
-Errors are for the target standardised over the whole table, as in the paper. The NLL is the mean for a test row.
+Errors are for the target standardised over the whole table, as in the paper. The NLL is for one test row.
 """
 
 import argparse

@@ -100,7 +100,9 @@ class Covariance:
         if isinstance(node, Outliers):
             return node.marks(column)
         if isinstance(node, Mix):
-            return np.array([weight or 1e-14 for weight in (1.0, *self.shape(place))])[node.places(column)]
+            return node.weights_at(
+                column, np.array([weight or 1e-14 for weight in (1.0, *self.shape(place))])
+            )
         if isinstance(node, Lin):
             value = self.values[at]
             line = column * math.sin(value) + math.cos(value) if at in self.layout.angles else column - value

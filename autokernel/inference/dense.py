@@ -109,7 +109,11 @@ class Dense(Solver):
 
     def _table(self, number: int, way: Way, scale: float, without: int = -1) -> Floats:
         tables = [factor.table for factor in self._factors[number][way] if factor.place != without]
-        return math.prod(tables, start=scale) if tables else np.full(len(self._pairs(way)[1]), scale)  # type: ignore[return-value]
+        return (
+            math.prod(tables[1:], start=scale * tables[0])
+            if tables
+            else np.full(len(self._pairs(way)[1]), scale)
+        )
 
     def _envelope(self, number: int) -> Floats:
         return self.covariance.envelopes[self.covariance.layout.terms[number].envelope]

@@ -1,15 +1,14 @@
 """On a grid, each product term is a Kronecker product of one small matrix for each input."""
 
-import math
+import functools
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from autokernel.arrays import Floats
 from autokernel.inference.covariance import Covariance
 from autokernel.inference.inputs import Inputs
-from autokernel.kernels import Base, Change, Group, Stationary, multiply_out
+from autokernel.kernels import Change, Group, Kernel, Stationary, multiply_out
 
 _MOST_LEVELS = 2000
 
@@ -27,7 +26,7 @@ def is_separable(covariance: Covariance, inputs: Inputs) -> bool:
 class Axis:
     """The factors of one term that act on one input, by their places in the kernel."""
 
-    def __init__(self, factors: dict[int, Base], levels: Floats) -> None:
+    def __init__(self, factors: dict[int, Kernel], levels: Floats) -> None:
         self._factors, self.levels = {place: node.evolve(input=0) for place, node in factors.items()}, levels
         self.matrix = self.between(levels)
 
@@ -37,9 +36,9 @@ class Axis:
         parts = (
             node.covariance(first, second, 0.0) for place, node in self._factors.items() if place != without
         )
-        return math.prod(parts, start=np.ones((len(positions), len(self.levels))))  # type: ignore[return-value]
+        return functools.reduce(np.multiply, parts, np.ones((len(positions), len(self.levels))))
 
-    @cached_property
+    @functools.cached_property
     def eigen(self) -> tuple[Floats, Floats]:
         values, vectors = np.linalg.eigh(self.matrix)
         return np.maximum(values, 0.0), vectors
@@ -65,7 +64,7 @@ def axes_of(covariance: Covariance, inputs: Inputs) -> dict[int, list[Axis]]:
         number: [
             Axis(
                 {place: nodes[place] for place, _ in products[number] if nodes[place].input == column}, levels
-            )  # type: ignore[misc]
+            )
             for column, levels in enumerate(inputs.levels)
         ]
         for number in covariance.layout.signal_terms
@@ -81,4 +80,4 @@ def along_axes(matrices: Sequence[Floats], cells: Floats) -> Floats:
 
 
 def outer_product(vectors: Sequence[Floats]) -> Floats:
-    return math.prod(np.ix_(*vectors)).ravel()  # type: ignore[attr-defined]
+    return functools.reduce(np.multiply.outer, vectors).ravel()

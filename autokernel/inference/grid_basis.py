@@ -1,6 +1,6 @@
 """The solver for any sum of separable terms on a grid, with any noise and with cells missing.
 
-Each term keeps those of its Kronecker eigenvectors that the noise does not drown: K = F F' + noise. The matrix
+Each term keeps the Kronecker eigenvectors that the noise does not drown: K = F F' + noise. The matrix
 S = I + F' F / noise is built one axis at a time, as in the array methods of Currie, Durban and Eilers (2006).
 """
 
@@ -8,6 +8,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -27,7 +28,7 @@ _QUERY_ROWS = 2000
 
 
 class _Term:
-    """Feature p is the product over axes of eigenvector `picks[axis][p]`, times the root of its eigenvalue."""
+    """Feature p multiplies each axis's eigenvector `picks[axis][p]` and the root of its eigenvalue."""
 
     def __init__(self, axes: list[Axis], kept: Ints, order: list[int], first: int) -> None:
         picks = np.array(np.unravel_index(kept, [len(axis.levels) for axis in axes]))
@@ -48,12 +49,13 @@ class GridBasis(Solver):
     def __init__(self, problem: Problem, covariance: Covariance, noise: Floats, tolerance: float) -> None:
         super().__init__(problem, covariance, noise, tolerance)
         self.cost, inputs = math.inf, problem.inputs
-        if not is_separable(covariance, inputs):
+        if inputs.cells is None or not is_separable(covariance, inputs):
             return
+        self._cells = inputs.cells
         self._sizes = sizes = [len(levels) for levels in inputs.levels]
         self._order = sorted(range(len(sizes)), key=lambda column: -sizes[column])
         self._axes = axes_of(covariance, inputs)
-        precisions = np.bincount(inputs.cells, 1 / noise, math.prod(sizes))  # type: ignore[arg-type]
+        precisions = self._summed(1 / noise)
         strengths = np.array([_strengths(axes, precisions) for axes in self._axes.values()])
         ordered = np.sort(strengths, axis=None)
         # A dropped feature of strength e moves the NLL by e (chi^2 - 1) / 2.
@@ -89,7 +91,7 @@ class GridBasis(Solver):
         self.pivots = np.concatenate([self.noise, self._upper.diagonal() ** 2])
 
     def _split_features(self) -> None:
-        """A feature is one of `_leads` on the longest axis, which a run of features share, times its `_rest`."""
+        """A feature is one of `_leads` on the longest axis, shared by a run of them, times its `_rest`."""
         longest, *others = self._order
         leads, rests, starts = [], [], []
         for term in self._terms.values():
@@ -103,13 +105,16 @@ class GridBasis(Solver):
         self._leads, self._rest = np.hstack(leads), np.hstack(rests)
         self._starts = [*starts, self._rest.shape[1]]
         self._owners = np.repeat(np.arange(len(starts)), np.diff(self._starts))
-        places = np.unravel_index(self.problem.inputs.cells, self._sizes)  # type: ignore[call-overload]
+        places = np.unravel_index(self._cells, self._sizes)
         self._cells = np.ravel_multi_index(
             [places[j] for j in self._order], [self._sizes[j] for j in self._order]
         )
 
+    def _summed(self, vector: Floats) -> Floats:
+        return np.asarray(np.bincount(self._cells, vector, math.prod(self._sizes)), float)
+
     def _to_grid(self, vector: Floats) -> Floats:
-        return np.bincount(self._cells, vector, math.prod(self._sizes)).reshape(len(self._leads), -1)
+        return self._summed(vector).reshape(len(self._leads), -1)
 
     def _project(self, vectors: Floats) -> Floats:
         """F' vectors."""
@@ -172,9 +177,9 @@ class GridBasis(Solver):
                 if not (slopes := list(axis.slopes(self.covariance))):
                     continue
                 # A change on one axis mixes only features that agree on all the others.
-                others = np.ravel_multi_index(
+                others: Any = np.ravel_multi_index(
                     np.delete(term.picks, column, 0), np.delete(self._sizes, column)
-                )  # type: ignore[call-overload]
+                )
                 first, second = np.nonzero(others[:, None] == others)
                 (values, vectors), picks = axis.eigen, term.picks[column]
                 for at, slope in slopes:

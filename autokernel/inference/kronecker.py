@@ -1,4 +1,4 @@
-"""The exact solver for one product term and constant noise on a full grid. Its axes' eigenvectors diagonalise K."""
+"""The exact solver for one product and constant noise on a full grid, by its axes' eigenvectors."""
 
 import math
 from collections.abc import Sequence

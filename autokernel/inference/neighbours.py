@@ -1,6 +1,6 @@
 """Small sets of nearby rows, and the linear algebra on many of them at once.
 
-Sets lie along the last axis of every array, so the innermost loops run across sets and take several at a time.
+Sets lie along the last axis of every array, so the innermost loops take several sets at a time.
 """
 
 from collections.abc import Sequence
@@ -66,7 +66,7 @@ class Sets:
             cells *= (is_real[self._first] & is_real[self._second]) | (self._first == self._second)[:, None]
 
     def apply(self, cells: Floats, vectors: Floats, column: int = -1) -> Floats:
-        """Each set's matrix times its vector. With a `column`, cells are first multiplied by its squared lags."""
+        """Each set's matrix times its vector. A `column` first weighs the cells by its squared lags."""
         return _apply(cells, self._points[column], column >= 0, vectors)
 
 

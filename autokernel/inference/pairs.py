@@ -28,7 +28,7 @@ class Pairs(Protocol):
 
 
 class Share(NamedTuple):
-    """The derivative by value `at` gains `weight` times the squared difference in `column`, or times 1 if -1."""
+    """The derivative by value `at` gains `weight` times the squared lag in `column`, if that is not -1."""
 
     at: int
     column: int = -1

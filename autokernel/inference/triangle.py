@@ -35,7 +35,7 @@ class Triangle:
     def contract(
         self, cells: Floats, columns: Sequence[int], inverse: Floats, alpha: Floats
     ) -> tuple[Floats, Floats]:
-        """tr(inverse M) and M alpha, where M is `cells` times the squared differences in each of `columns`."""
+        """tr(inverse M) and M alpha, where M is `cells` times the squared lags in each of `columns`."""
         return _contract(cells, self._columns[list(columns)], inverse, alpha)
 
 

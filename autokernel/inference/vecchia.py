@@ -78,7 +78,7 @@ class Vecchia(Solver):
         return whitened @ self._whitener
 
     def inverse_diagonal(self) -> Floats:
-        return np.bincount(self._whitener.indices, self._whitener.data**2)
+        return self._whitener.power(2).sum(axis=0)
 
     def derivatives(self, residuals: Floats) -> tuple[Floats, Floats]:
         covariance, free = self.covariance, self.covariance.layout.free
@@ -95,7 +95,7 @@ class Vecchia(Solver):
             for number, term in batch.terms.items():
                 scaled = covariance.variances[number] * weights
                 applied = sets.apply(term.values, scaled)
-                for at in np.flatnonzero(layout.scale_powers[number] * layout.is_free):
+                for at in np.flatnonzero(layout.scale_powers[number] * layout.is_free).tolist():
                     moved[at] += 2 * applied
                 for cells, shares in term.slopes(layout.is_free):
                     for at, column, weight in shares:

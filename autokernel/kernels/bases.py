@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import gammaln, i0e, i1e, kve
@@ -21,7 +22,7 @@ class C(Base):
 class Stationary(Base, abstract=True):
     """A kernel that depends on |d| alone. Defining one needs only the two methods below."""
 
-    parameters: tuple[Parameter, ...] = (SD, LENGTHSCALE)  # type: ignore[misc]
+    parameters: ClassVar[tuple[Parameter, ...]] = (SD, LENGTHSCALE)
 
     @staticmethod
     def correlation(lags: Floats, *shape: float) -> Floats:
@@ -100,7 +101,7 @@ def _matern_lags(lags: Floats, lengthscale: float, twice_order: float) -> Floats
 
 
 def _negative_root(squares: Floats, twice_order: int) -> Floats:
-    """-r, in one new array. The kernels that a table's search uses most work in place, to stay in the cache."""
+    """-r, in one new array. The kernels that tables use most work in place, to stay in the cache."""
     roots = np.minimum(squares, 1e4 / twice_order)
     np.sqrt(roots, out=roots)
     roots *= -math.sqrt(twice_order)

@@ -29,7 +29,7 @@ class Cat(Stationary):
 
     @staticmethod
     def slopes(lags: Floats, correlation: Floats, *shape: float) -> list[Floats]:
-        return [(lags > 1e-9) * (-shape[0] * math.exp(-min(shape[0], 100.0)))]
+        return [np.where(lags > 1e-9, -shape[0] * correlation, 0.0)]
 
 
 class Mix(Base):
@@ -64,8 +64,13 @@ class Mix(Base):
         codes = np.array(self.at)
         return np.searchsorted((codes[1:] + codes[:-1]) / 2, x)
 
+    def weights_at(self, x: Floats, weights: Floats) -> Floats:
+        """A code that is not in `at` gets the mean of `weights`."""
+        places = self.places(x)
+        return np.where(np.abs(np.take(self.at, places) - x) < 1e-9, weights[places], weights.mean())
+
     def covariance(self, x1: Floats, x2: Floats, same_row: Floats | float) -> Floats:
-        first, second = (self.weights[self.places(x[..., self.input])] for x in (x1, x2))
+        first, second = (self.weights_at(x[..., self.input], self.weights) for x in (x1, x2))
         return self.values[0] ** 2 * first * second
 
     @cached_property

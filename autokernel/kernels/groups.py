@@ -35,7 +35,7 @@ class Group(Base, abstract=True):
         *,
         aspect: Sequence[float] | None = None,
         fixed: Iterable[str] = (),
-        **values: float,
+        **values: Any,
     ) -> None:
         held = set(fixed)
         if isinstance(lengthscale, Sequence):

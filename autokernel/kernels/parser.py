@@ -112,7 +112,7 @@ def _node(
     kind, columns = _head(head, inputs)
     given = {keyword.arg or "": keyword.value for keyword in keywords}
     names = [parameter.name for parameter in kind.parameters]
-    names += {Outliers: ["at"], Mix: ["weights", "at"]}.get(kind, ["aspect"] * (len(columns) > 1))  # type: ignore[call-overload]
+    names += {Outliers: ["at"], Mix: ["weights", "at"]}.get(kind, ["aspect"] * (len(columns) > 1))
     for place, keyword in enumerate(keywords):
         if keyword.arg not in names or keyword.arg in [other.arg for other in keywords[:place]]:
             raise InputError(f"{kind.__name__} takes {', '.join(names)}, once each, not {_shown(keyword)}.")

@@ -217,11 +217,11 @@ class TablePlots:
         )
         bar.ax.tick_params(length=0, pad=1)
         bar.minorticks_off()
-        bar.outline.set_visible(False)  # type: ignore[operator]
+        bar.outline.set_visible(False)
         ax.legend([], [])  # This makes room above the axes.
 
     def projection(self, x: Floats, bounds: Floats, chosen: Sequence[Floats]) -> Plot:
-        """The past and the future of some `chosen` combinations of the inputs. `bounds` are low, median, high."""
+        """The past and future of `chosen` combinations of inputs. `bounds` are low, median, high."""
         fit = self.fit
         given = [j for j, column in enumerate(fit.dataset.columns) if column.role == "input"]
         actual = fit.dataset.y if fit.dataset.exposure is None else fit.dataset.y / fit.dataset.exposure

@@ -48,7 +48,7 @@ def replaced(term: Kernel, old: list[Kernel], *new: Kernel) -> Kernel:
 
 
 def widened(term: Kernel, factor: Base, is_separable: bool) -> Kernel:
-    """`term` times `factor`. Unless it must stay separable, an SE joins a rougher factor as one more input."""
+    """`term` times `factor`. Unless it must be separable, an SE joins a rougher factor as another input."""
     rough = [part for part in factors(term) if is_radial(part) and kind_of(part) is not SE]
     if is_separable or not rough or not isinstance(factor, SE):
         return term * factor

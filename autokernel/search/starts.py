@@ -23,7 +23,7 @@ def missing_roles(kernel: Kernel) -> set[Role]:
 
 
 def starts(kernel: Kernel, space: Space, transform: Transform, count: int) -> list[Kernel]:
-    """Up to `count` completions. Periods and dates come from the data, and lengthscales are drawn at random."""
+    """Up to `count` completions. Periods and dates come from the data, and lengthscales are random."""
     missing = missing_roles(kernel)
     guesser = _Guesser(space, transform, bool(missing & {Role.PERIOD, Role.DATE}))
     if not space.inputs.is_series and Role.PERIOD not in missing:

@@ -33,6 +33,7 @@ def test_categories():
     codes = [0, 2, 2]
     np.testing.assert_allclose(ak.parse_kernel("Cat(sd=2, contrast=1)")(codes)[1], [4 / np.e, 4, 4])
     np.testing.assert_allclose(ak.parse_kernel("Mix(sd=1, weights=[2, 1, -3])")(codes)[0], [4, -6, -6])
+    assert ak.parse_kernel("Mix(sd=1, weights=[1, 2])")([0], [5]) == 1.5
 
 
 def test_a_polynomial_fits_and_extends_a_quadratic():

@@ -60,7 +60,7 @@ class TableExplanation:
 
     @cached_property
     def effects(self) -> list[Effect]:
-        """The level, the rest by size, and then the noise. They share out the variance as a series' parts do."""
+        """The level, the rest by size, and then the noise. The rest share what is explained."""
         fit, x = self.fit, self.fit.dataset.x[self.fit.sample]
         groups = {columns: terms for columns, terms in self._terms.items() if columns}
         with one_thread():
@@ -215,7 +215,8 @@ class TableExplanation:
         ] * fit.voice.is_log
         if gappy := [fit.names[column] for column in self.used if np.isnan(fit.dataset.x[:, column]).any()]:
             notes.append(
-                f"Where {join(gappy, 6)} is missing, a number is taken at its mean, and text as a category of its own."
+                f"Where {join(gappy, 6)} is missing, a number is taken at its mean, "
+                "and text as a category of its own."
             )
         return notes
 
@@ -259,7 +260,7 @@ class TableExplanation:
     def decompose(self, x: Floats | None = None) -> pd.DataFrame:
         """Each component's mean and standard deviation on the model's scale, at the data or at rows `x`."""
         model, x = self.fit.model, self.fit.dataset.x if x is None else x
-        columns = {}
+        columns: dict[str, Floats] = {}
         with one_thread():
             for effect in self.effects:
                 mean, variance = model.predict(x, effect.terms, level=effect.kind == "level", noise=True)

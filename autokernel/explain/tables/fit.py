@@ -1,4 +1,4 @@
-"""A model beside its table: how it responds to each input, and how well it predicts rows that it did not see."""
+"""A model beside its table: how it responds to each input, and how well it predicts each row."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,7 +22,7 @@ _DRAWS = 300
 
 
 class Response(NamedTuple):
-    """The fit as one input runs over `x`. `traces` has a line for each of some rows, whose other inputs stay."""
+    """The fit as one input runs over `x`. `traces` has a line for each of a sample of rows."""
 
     column: int
     x: Floats

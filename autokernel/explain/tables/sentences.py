@@ -45,8 +45,9 @@ def course(fit: TableFit, response: Response) -> str:
         return f"the effect of {name} on {fit.subject} depends almost wholly on the other inputs"
     if span < 1e-9 * fit.model.problem.spread:
         return f"{fit.subject} hardly changes with {name}"
+    higher = f"higher by {_size(fit, span)}"
     if fit.labels(response.column):
-        return f"{fit.subject} is higher by {_size(fit, span)} where {name} is {highest} than where it is {lowest}"
+        return f"{fit.subject} is {higher} where {name} is {highest} than where it is {lowest}"
     over = (
         f"from {first} to {last}"
         if fit.is_time(response.column)
@@ -66,7 +67,7 @@ def course(fit: TableFit, response: Response) -> str:
         if is_one_turn and 0 < turn < len(curve) - 1:
             there, back = _moves(fit, curve[turn] - curve[0]), _moves(fit, curve[-1] - curve[turn])
             return f"{over}, {fit.subject} {there} until about {where}, and then {back}"
-    return f"{fit.subject} goes up and down {over}, and is higher by {_size(fit, span)} at {highest} than at {lowest}"
+    return f"{fit.subject} goes up and down {over}, and is {higher} at {highest} than at {lowest}"
 
 
 def sentence(clause: str) -> str:
@@ -85,7 +86,8 @@ def slope(fit: TableFit, response: Response, terms: Sequence[int]) -> str:
         (response.mean[-1] - response.mean[0]) * step / width,
         (draws[:, -1] - draws[:, 0]).std() * step / width,
     )
-    return f"It is a straight line, which {_moves(fit, change)} for each {unit} (95% interval {fit.voice.interval(change, sd)})."
+    interval = fit.voice.interval(change, sd)
+    return f"It is a straight line, which {_moves(fit, change)} for each {unit} (95% interval {interval})."
 
 
 def form(fit: TableFit, term: Term) -> str:
@@ -155,7 +157,8 @@ def sharing(fit: TableFit, column: int) -> list[tuple[bool, str]]:
         own = [factor for factor in term.factors if isinstance(factor, Cat | Mix) and factor.input == column]
         rest = form(fit, Term(tuple(factor for factor in term.factors if factor not in own), term.gates))
         correlation = math.exp(-sum(factor["contrast"] for factor in own if isinstance(factor, Cat)))
-        how = f"has a correlation of {'over 0.99' if correlation > 0.99 else f'{correlation:.2f}'} between any two"
+        shown = "over 0.99" if correlation > 0.99 else f"{correlation:.2f}"
+        how = f"has a correlation of {shown} between any two"
         if correlation < 0.1:
             how = "is separate for each"
         elif not any(isinstance(factor, Cat) for factor in own):
@@ -164,7 +167,7 @@ def sharing(fit: TableFit, column: int) -> list[tuple[bool, str]]:
         for mix in (factor for factor in own if isinstance(factor, Mix)):
             weights = mix.weights / mix.weights[np.abs(mix.weights).argmax()]
             names = [labels[round(code)] if code > -0.5 else "missing" for code in mix.at]
-            how += f", with the weights {join(f'{w:.2f} for {name}' for w, name in zip(weights, names, strict=True))}"
+            how += ", with the weights " + join(map("{:.2f} for {}".format, weights, names))
             is_shared &= bool(weights.min() > 0.3)
         said.append((is_shared, f"One part is {rest}. It {how}."))
     return said
@@ -173,7 +176,8 @@ def sharing(fit: TableFit, column: int) -> list[tuple[bool, str]]:
 def shared_parts(name: str, said: Sequence[tuple[bool, str]]) -> str:
     count = sum(is_shared for is_shared, _ in said)
     parts = "the model's one part" if len(said) == 1 else f"{count} of the model's {len(said)} parts"
-    return f"Across {name}, {parts if count else 'no part'} {'are' if count > 1 else 'is'} mostly or wholly shared."
+    verb = "are" if count > 1 else "is"
+    return f"Across {name}, {parts if count else 'no part'} {verb} mostly or wholly shared."
 
 
 def extremes(fit: TableFit, columns: Sequence[int]) -> str:
@@ -182,7 +186,8 @@ def extremes(fit: TableFit, columns: Sequence[int]) -> str:
     x = np.where(np.isnan(x), fit.typical, x)
     fitted = fit.mean(x)
     highest, lowest = (
-        f"{fit.voice.level(fitted[row])} where {join(f'{fit.names[j]} is {fit.show(j, x[row, j])}' for j in columns)}"
+        f"{fit.voice.level(fitted[row])} where "
+        + join(f"{fit.names[j]} is {fit.show(j, x[row, j])}" for j in columns)
         for row in (fitted.argmax(), fitted.argmin())
     )
     return f"The fit to {fit.subject} ranges from about {lowest}, up to about {highest}."
@@ -191,10 +196,11 @@ def extremes(fit: TableFit, columns: Sequence[int]) -> str:
 def accuracy(fit: TableFit) -> str:
     held = fit.held_out
     covered = f"{percent(held.coverage, 0.01)} of the values fall within their 95% intervals"
+    opening = "Predicting each row from the others"
     if fit.is_rate:
         typical = fit.voice.either_way(held.scaled_rmse)
-        return f"Predicting each row from the others, the rate is off by {typical} (root mean square), and {covered}."
+        return f"{opening}, the rate is off by {typical} (root mean square), and {covered}."
     return (
-        f"Predicting each row from the others, the error is {fit.voice.amount(held.rmse)} (root mean square), "
+        f"{opening}, the error is {fit.voice.amount(held.rmse)} (root mean square), "
         f"against {fit.voice.amount(held.baseline_rmse)} for the average alone, and {covered}."
     )

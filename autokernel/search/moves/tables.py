@@ -1,9 +1,9 @@
-"""The grammar for tables. Its moves far outnumber what can be fitted, so each is first put to a score test."""
+"""The grammar for tables. Its moves far outnumber what can be fitted, so each gets a score test first."""
 
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from autokernel.kernels import (
     Mix,
     Outliers,
     Per,
+    Stationary,
     factors,
     product_of,
 )
@@ -171,10 +172,10 @@ def _reach(kind: type[Kernel]) -> float:
     return {"SE": 1.0, "RQ": 1.1, "Matern52": 1.6, "Matern12": 4.0}.get(kind.__name__, 2.0)
 
 
-def tied(table: Table, kind: type, columns: Sequence[int], lengthscale: float) -> Kernel:
+def tied(table: Table, kind: type[Stationary], columns: Sequence[int], lengthscale: float) -> Kernel:
     """One lengthscale, in the user's units, for all `columns`."""
     stretches = table.inputs.stretches[list(columns)]
-    shape = {parameter.name: 1.0 for parameter in kind.parameters[2:]}  # type: ignore[attr-defined]
+    shape: dict[str, Any] = {parameter.name: 1.0 for parameter in kind.parameters[2:]}
     return Group(kind, columns, lengthscale, aspect=(stretches[0] / stretches).tolist(), sd=1.0, **shape)
 
 
@@ -200,7 +201,7 @@ def add_cycle(parent: TableParent) -> Iterator[Idea]:
 
 
 def found_cycles(parent: TableParent, column: int, term: Kernel | None = None) -> Iterator[Kernel]:
-    """The strongest cycle along an input, steady and then growing: in what `term` fits, or in the residuals."""
+    """The strongest cycle along an input, steady or growing: in what `term` fits, or in the residuals."""
     count, screen = parent.table.count(column), parent.screen
     if count < 20 or not parent.space.allows(Per):
         return
@@ -232,7 +233,7 @@ def vary_noise(parent: TableParent) -> Iterator[Idea]:
     fills = table.inputs.scaled(np.full((1, x.shape[1]), np.nan))[0]
     for column in table.varying:
         if (x[:, column] == fills[column]).any():
-            yield Idea(extra := Outliers(input=column, sd=1.0, at=[fills[column]]), [extra])
+            yield Idea(gaps := Outliers(input=column, sd=1.0, at=[fills[column]]), [gaps])
         for end in (-_QUIET, _QUIET) if column in table.numeric and parent.space.allows(Lin) else ():
             yield Idea(extra := WN(sd=1.0) * table.line(column, end), [extra], family=("noise", column))
 
