@@ -19,6 +19,7 @@ from autokernel.api.settings import Settings
 from autokernel.cli.outputs import STANDARD, write
 from autokernel.cli.shared import forecast_request, prepare, saved_path
 from autokernel.data import Dataset, load
+from autokernel.data.reading import count_of
 from autokernel.data.sources import read_table
 from autokernel.errors import InputError
 
@@ -73,8 +74,10 @@ def backtest(arguments: Namespace) -> int:
         write(arguments.forecasts, frame_csv(scores.forecasts, dataset))
     write(arguments.output, backtest_csv(scores, dataset))
     naive = "the last value" if scores.season == 1 else f"the value {scores.season} rows before"
-    message = "Over %d windows the mean absolute error is %.4g. For %s it is %.4g."
-    log.warning(message, scores.windows, scores.overall["mae"], naive, scores.overall["naive_mae"])
+    message = "Over %s the mean absolute error is %.4g. For %s it is %.4g."
+    log.warning(
+        message, count_of(scores.windows, "window"), scores.overall["mae"], naive, scores.overall["naive_mae"]
+    )
     return 0
 
 

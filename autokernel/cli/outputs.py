@@ -10,6 +10,8 @@ from autokernel.errors import InputError
 from autokernel.files import write_whole
 
 STANDARD = "-"
+_UNSHARED = ("--save", "--checkpoint")
+"""Each of these takes every JSON file in its folder for its own."""
 Paths = Mapping[str, str | Path | None]
 """By the option that gave each."""
 
@@ -21,16 +23,16 @@ def check_outputs(files: Paths, folders: Paths, inputs: Iterable[str | None], mo
     for option, path in {**files, **folders}.items():
         if path is None:
             continue
-        if path == "":
-            raise InputError(f"{option} needs a path, and was given an empty one.")
-        if path != STANDARD or option in folders:
+        if path == "" or (path == STANDARD and option in folders):
+            raise InputError(f"{option} needs a {'folder' if option in folders else 'path'}, not {path!r}.")
+        if path != STANDARD:
             if _is_device(path) and option in files:
                 continue
             _check_writable(path, is_folder=option in folders)
         place = _identity(path)
         if place in sources or (model and option != "--save" and place == _identity(model)):
             raise InputError(f"{option} would overwrite the input {path}. Choose another path.")
-        if option in files and taken.setdefault(place, option) != option:
+        if (option in files or option in _UNSHARED) and taken.setdefault(place, option) != option:
             where = "standard output" if path == STANDARD else path
             raise InputError(f"{taken[place]} and {option} would both write to {where}.")
 

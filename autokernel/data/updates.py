@@ -81,9 +81,13 @@ def extend(old: Dataset, source: Any, options: ReadOptions | None) -> Dataset:
         )
         columns[place] = replace(column, categories=categories)
     y, classes = _merged(new.y, new.value_categories, old.value_categories, old.value_name)
+    # With no times to go by, rows that begin with all the old ones are the whole history, given again.
+    is_whole = np.array_equal(y[: old.n], old.y)
     axis, kept = old.axis, np.arange(old.n)
+    if not axis and is_whole and np.array_equal(x[: old.n], old.x, equal_nan=True):
+        kept = kept[:0]
     if axis and new.axis:
-        times = _new_times(old, new)
+        times = _new_times(old, new, is_whole)
         for place, values in old.calendar_columns(times).items():
             x[:, place] = values
         inputs = [place for place, column in enumerate(columns) if column.role == "input"]
@@ -97,7 +101,7 @@ def extend(old: Dataset, source: Any, options: ReadOptions | None) -> Dataset:
         None if getattr(old, part) is None else np.r_[getattr(old, part)[kept], getattr(new, part)]
         for part in ("error", "exposure")
     )
-    left_out = dict(old.reading.left_out)
+    left_out = dict(old.reading.left_out) if len(kept) else {}
     for reason, count in new.reading.left_out.items():
         left_out[reason] = left_out.get(reason, 0) + count
     note = f"The last update added {count_of(new.n, 'row')}, in place of {old.n - len(kept):,}."
@@ -116,12 +120,12 @@ def extend(old: Dataset, source: Any, options: ReadOptions | None) -> Dataset:
     return both.reordered(np.lexsort((both.y, both.x[:, 0]))) if axis else both
 
 
-def _new_times(old: Dataset, new: Dataset) -> Times:
+def _new_times(old: Dataset, new: Dataset, is_whole: bool) -> Times:
     assert old.axis and new.axis
     if new.axis.name == ROW_NUMBER and "time" not in new.reading.habits:
         if old.axis.name != ROW_NUMBER:
             raise InputError(f"The new rows have no column {quoted(old.axis.name)}.")
-        return Times(new.axis.times.values + old.x[-1, 0] + 1)
+        return Times(new.axis.times.values + (0 if is_whole else old.x[-1, 0] + 1))
     times = old.axis.read(new.axis.times)
     if old.axis.anchor and (off := old.axis.numbers(times) / MONTH_DAYS % 1 != 0).mean() > 0.5:
         raise InputError(

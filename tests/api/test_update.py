@@ -31,6 +31,14 @@ def test_new_rows_replace_old_ones_and_the_same_rows_change_nothing(result):
     pd.testing.assert_frame_equal(updated.update(revised).forecast(3), updated.forecast(3), check_exact=True)
 
 
+def test_the_whole_history_given_again_is_not_counted_twice_where_there_are_no_times():
+    values = np.r_[noise(3), np.nan, noise(26, seed=1)]
+    updated = ak.fit(values[:20], "WN").update(values[:25]).update(values)
+    assert updated.dataset.n == 29 and sum(updated.dataset.reading.left_out.values()) == 1
+    table = shop(30)[["price", "sales"]]
+    assert ak.fit(table[:25], "Lin + WN", value="sales", inputs=["price"]).update(table).dataset.n == 30
+
+
 def test_rows_that_follow_the_model_raise_no_alarm_month_after_month(result):
     frame = monthly(84)
     for row in range(60, 84):
