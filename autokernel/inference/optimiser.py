@@ -26,6 +26,7 @@ class Fit:
     nll: float
     converged: bool
     work: float
+    last_gain: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def maximise(
     if not steps or not len(free):
         return Fit(kernel, nll, not len(free), cost * evaluations)
     lower, upper, largest = bounds(layout, theta, problem)
-    damping, converged = 0.0, False
+    damping, gained, converged = 0.0, 0.0, False
     last: tuple[Floats, Floats] | None = None
     for _ in range(steps):
         gradient, information = best.derivatives()
@@ -95,7 +96,7 @@ def maximise(
                 break
         if converged:
             break
-    return Fit(layout.kernel(kernel, theta), nll, converged, cost * evaluations)
+    return Fit(layout.kernel(kernel, theta), nll, converged, cost * evaluations, max(gained, 0.0))
 
 
 def _corrected(information: Floats, step: Floats, change: Floats) -> Floats:

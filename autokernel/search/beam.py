@@ -83,6 +83,11 @@ class Beam:
             waiting = [c for c in self.records.values() if (c.name, is_wide) not in self._expanded]
             waiting.sort(key=lambda c: (c.name != before.name, c.standing))
             parents = [c for c in waiting if c.name == before.name or self._leads_on(c)][: stage.width]
+            if stage.width > 2 and waiting:  # The prices may be hiding a way on, so follow plain BIC too.
+                plain = min(waiting, key=lambda c: round(c.bic, 4))
+                parents[-1:] = (
+                    parents[-1:] if plain.failure or plain.name in [c.name for c in parents] else [plain]
+                )
             self._expanded.update((parent.name, is_wide) for parent in parents)
             families = (self.plan.children(parent, self.space, is_wide) for parent in parents)
             self._race((child for family in families for child in family), stage.width)
@@ -108,6 +113,11 @@ class Beam:
             limit = min(runners[0].score, self._coarse_leads["score"]) + margin * width
             # A round that trails its parent still yields a next parent, so its leader always runs on.
             entrants = [at for at, c in enumerate(runners[: places * width]) if c.score <= limit or not at]
+            # A poor start can still win, so a few places go to those who would be ahead at their present pace.
+            hopes = sorted(
+                (round(c.score - 2 * c.pace, 4), at) for at, c in enumerate(runners) if at not in entrants
+            )
+            entrants += [at for hope, at in hopes[: places * width // 3] if hope < runners[0].score]
             self._heat([at for at in entrants if _can_gain(runners[at], heat)], heat)
         contenders = self._contenders()
         if self.plan.final:

@@ -27,6 +27,8 @@ class Candidate:
     failure: str | None = None
     work: float = 0.0
     """The estimated seconds of its last fit."""
+    pace: float = 0.0
+    """The BIC that its last step gained."""
 
     @property
     def name(self) -> str:

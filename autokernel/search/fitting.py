@@ -60,4 +60,5 @@ def run_heat(candidate: Candidate, space: Space, heat: Heat) -> Candidate:
         fit.converged,
         is_exact,
         work=fit.work,
+        pace=2 * fit.last_gain,
     )

@@ -11,7 +11,7 @@ from autokernel.search.moves import SERIES_MOVES, Move
 from autokernel.search.moves.periods import cycles
 from autokernel.search.moves.terms import constant_like, decay, decays
 from autokernel.search.parent import Parent
-from autokernel.search.prices import has_nested_changes
+from autokernel.search.prices import is_tangled
 from autokernel.search.rewriting import everywhere
 from autokernel.search.space import Space, typical_jump
 
@@ -61,7 +61,7 @@ def children(
     parent = Parent(candidate, space, is_wide)
     for move in moves:
         for kernel in move(parent):
-            if 0 < count_terms(kernel) <= _MOST_TERMS and not has_nested_changes(kernel):
+            if 0 < count_terms(kernel) <= _MOST_TERMS and not is_tangled(kernel):
                 yield Candidate(_completed(kernel, space), candidate.transform, move.__name__, candidate.name)
     for transform in space.problems if moves is SERIES_MOVES else ():
         if transform is not candidate.transform:

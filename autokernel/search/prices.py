@@ -106,10 +106,19 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
     return None
 
 
-def has_nested_changes(kernel: Kernel) -> bool:
-    """A term that obeys two changes cannot be put into a plain sentence."""
+def is_tangled(kernel: Kernel) -> bool:
+    """Whether no plain sentence could say it. A term obeys one change, and a change in a product only rescales."""
     changes = {place for place, node in enumerate(kernel.walk()) if isinstance(node, Change)}
-    return len(changes) > 1 and any(
+    if not changes:
+        return False
+    scales = [
+        c
+        for node in kernel.walk()
+        if isinstance(node, Product)
+        for c in node.children
+        if isinstance(c, Change)
+    ]
+    return any(not isinstance(side, C) for change in scales for side in change.children) or any(
         sum(place in changes for place, _ in picks) > 1 for picks in multiply_out(kernel)
     )
 

@@ -7,11 +7,13 @@ from autokernel.kernels import Base, Change, Kernel, Product, Sum, Zero, normal_
 Rule = Callable[[Kernel], Iterable[Kernel]]
 
 
-def at_each_node(kernel: Kernel, rule: Rule) -> Iterator[Kernel]:
+def at_each_node(kernel: Kernel, rule: Rule, into_products: bool = True) -> Iterator[Kernel]:
     """Every kernel that differs from `kernel` by one use of `rule`."""
     yield from rule(kernel)
-    for place, child in enumerate(kernel.children):
-        for new in at_each_node(child, rule):
+    for place, child in enumerate(
+        kernel.children if into_products or not isinstance(kernel, Product) else ()
+    ):
+        for new in at_each_node(child, rule, into_products):
             yield with_child(kernel, place, new)
 
 

@@ -31,6 +31,7 @@ SERIES_MOVES: tuple[Move, ...] = (
     changes.add_unsettled_spell,
     changes.wrap_terms,
     changes.rescale_terms,
+    changes.silence_terms,
     changes.split_terms,
     changes.merge_sides,
     changes.move_across_change,

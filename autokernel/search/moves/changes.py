@@ -18,9 +18,11 @@ from autokernel.kernels import (
     Lin,
     Outliers,
     Per,
+    Product,
     Sum,
     Zero,
     factors,
+    product_of,
     sum_of,
     summands,
 )
@@ -101,11 +103,29 @@ def rescale_terms(parent: Parent) -> Iterator[Kernel]:
         s for s in parent.variance_shifts if parent.promising(s.gain, 3 if s.last == parent.problem.n else 5)
     ]
 
+    shifts = [shift for shift in shifts if 1 / 6 < shift.size < 6]  # Beyond that, terms simply stop.
+
     def rule(node: Kernel) -> Iterator[Kernel]:
         quick = [term for term in node.children if _is_quick(term)] if isinstance(node, Sum) else []
         for shift in shifts if len(quick) > 1 or (quick and is_noise(quick[0])) else ():
             scaled = sum_of(quick) * _change(parent, shift, C(sd=1.0), C(sd=shift.size))
             yield sum_of([scaled, *(term for term in node.children if term not in quick)])
+
+    return at_each_node(parent.kernel, rule)
+
+
+def silence_terms(parent: Parent) -> Iterator[Kernel]:
+    """Terms that are only smaller on one side of a change may be absent there, leaving plain noise and a level."""
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        change = node.children[-1] if isinstance(node, Product) else node
+        if change is node or not isinstance(change, Change):
+            return
+        sds = [side["sd"] for side in change.children]
+        loud = product_of(node.children[:-1]).times(max(sds))
+        for extra in ([], [C(sd=1.0)]):
+            calm = sum_of([WN(sd=parent.surprise * min(sds) / max(sds)), *extra])
+            yield change.evolve(children=(loud, calm) if sds[0] > sds[1] else (calm, loud))
 
     return at_each_node(parent.kernel, rule)
 
@@ -156,7 +176,7 @@ def move_across_change(parent: Parent) -> Iterator[Kernel]:
                     + term
                 )
 
-    return at_each_node(parent.kernel, rule)
+    return at_each_node(parent.kernel, rule, into_products=False)
 
 
 def add_inside_change(parent: Parent) -> Iterator[Kernel]:

@@ -88,10 +88,10 @@ def make_cyclic(parent: Parent) -> Iterator[Kernel]:
         for rank, cycle in enumerate(steady):
             yield product_of([cycle, *others]) + term.times(0.7)
             if rank == 0 or parent.is_wide:
-                drifting = cycle * decay(type(smooth), 1.0, 3 * cycle["period"])
-                slower = decay(type(smooth), smooth["sd"], 2 * cycle["period"])
-                yield product_of([drifting, *others])
-                yield product_of([drifting, *others]) + product_of([slower, *others])
+                wave = cycle.with_values(lengthscale=2.5) * decay(decays(space)[-1], 1.0, 3 * cycle["period"])
+                drifting = product_of([wave, *others])
+                yield drifting + term.times(0.6)
+                yield drifting + product_of([decay(type(smooth), smooth["sd"], 2 * cycle["period"]), *others])
         # The term's values suit the soaking, which is a local optimum, so also start with it slow.
         slow = product_of([decay(type(smooth), 0.5 * smooth["sd"], 0.7), *others])
         for count in range(1, min(len(steady), 2) + 1):
