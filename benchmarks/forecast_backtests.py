@@ -10,13 +10,12 @@ from autokernel.data import load
 from benchmarks.common import print_table, reference
 from benchmarks.long_forecasts import ask_peer
 
-WINDOWS = 8
-CASES = [(name, horizon) for name in ("pedestrians_covid", "peyton_manning") for horizon in (30, 90, 365)]
+CASES = [(name, horizon) for name in ("pedestrians_covid", "peyton_manning") for horizon in (30, 365)]
 
 
 def errors(name, horizon):
     dataset = load(reference() / f"data/long/{name}.csv")
-    ours = ak.backtest(dataset, horizon, windows=WINDOWS)
+    ours = ak.backtest(dataset, horizon)
     ends = (dataset.axis.index.get_indexer(ours.forecasts["cutoff"].unique()) + 1 + horizon).tolist()
     theirs = np.ravel([forecast for forecast, _ in ask_peer("Prophet", dataset, horizon, [], ends)])
     maes = ours.overall["mae"], np.abs(theirs - ours.forecasts["y"]).mean(), ours.overall["naive_mae"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autokernel.arrays import Ints
+from autokernel.arrays import Floats, Ints
 from autokernel.data import Dataset, TimeAxis
 from autokernel.errors import InputError
 from autokernel.forecast.ensemble import Ensemble
@@ -80,7 +80,8 @@ def totals_frame(
         )
     periods, firsts, rows = np.unique(axis.period_labels(index, unit), return_index=True, return_counts=True)
     x, count = dataset.design(index, future), min(_PATHS, _MOST_CELLS // len(index))
-    sums = np.add.reduceat(ensemble.sample(x, count, seed, allow_negative=allow_negative), firsts, axis=1)
+    paths = ensemble.sample(x, count, seed, allow_negative=True)
+    sums = _sums(paths, firsts, ensemble.has_floor and not allow_negative)
     begun, is_whole = _rows_in(axis, periods[0], unit)
     sums[:, 0] += dataset.y[begun].sum()
     observed = np.r_[len(begun), np.zeros(len(periods) - 1, np.int64)]
@@ -91,6 +92,16 @@ def totals_frame(
         {"period": periods, "ds": starts, "rows": rows + observed, "observed": observed, "complete": complete}
     )
     return frame.assign(**dict(zip(columns, np.quantile(sums, list(columns.values()), axis=0), strict=True)))
+
+
+def _sums(paths: Floats, firsts: Ints, has_floor: bool) -> Floats:
+    """Flooring each row would raise the mean of quiet days, so only rows expected below zero are moved."""
+    if not has_floor:
+        return np.add.reduceat(paths, firsts, axis=1)
+    below = paths.mean(axis=0) < 0
+    floored = np.maximum(paths[:, below], 0.0)
+    paths[:, below] = floored - floored.mean(axis=0)
+    return np.maximum(np.add.reduceat(paths, firsts, axis=1), 0.0)
 
 
 def _rows_in(axis: TimeAxis, period: str, unit: str) -> tuple[Ints, bool]:

@@ -12,11 +12,12 @@ import numpy as np
 from autokernel.arrays import Floats, Ints
 from autokernel.data.transform import Transform
 from autokernel.inference.covariance import covariance_of
-from autokernel.inference.dense import Dense
+from autokernel.inference.dense import MAX_ROWS, Dense
 from autokernel.inference.layout import layout_of
 from autokernel.inference.likelihood import FINE, SOLVERS, Likelihood, evaluate
 from autokernel.inference.problem import Problem
 from autokernel.inference.scattered import Scattered
+from autokernel.inference.semiseparable import Semiseparable
 from autokernel.inference.solver import COARSE
 from autokernel.kernels import POSITIONS, Kernel, Role, Term, normal_form
 
@@ -140,6 +141,8 @@ class Model:
     ) -> Floats:
         """Joint draws, as (count, len(x)), from the posterior that `predict` summarises."""
         likelihood, problem = self.likelihood, self.problem
+        if len(x) > MAX_ROWS and type(likelihood.solver) is Dense:  # Its draws need a full matrix on `x`.
+            likelihood = evaluate(self.scaled_kernel, problem, FINE, (Semiseparable,))
         mean, _, from_mean = self._posterior(likelihood, x, terms, level, noise=False)
         draws = mean + rng.standard_normal((count, 1)) * from_mean
         if len(x) and (signal := self._signal(terms)):

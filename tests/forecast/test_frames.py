@@ -5,7 +5,8 @@ import pytest
 from autokernel.data import ReadOptions, load
 from autokernel.errors import InputError
 from autokernel.forecast import Ensemble, backtest, forecast_frame, totals_frame
-from autokernel.kernels import WN
+from autokernel.inference.dense import Dense
+from autokernel.kernels import WN, Lin, parse_kernel
 from autokernel.search import SearchOptions, fit_kernel
 
 
@@ -95,3 +96,26 @@ def test_rows_at_one_time_are_held_out_together():
 def test_a_backtest_that_cannot_be_run_is_refused(horizon, windows, message):
     with pytest.raises(InputError, match=message):
         backtest(load(np.arange(40.0)), level_only, horizon, windows=windows)
+
+
+def test_the_floor_does_not_inflate_a_total_of_rare_sales():
+    ensemble = level_only(dated(np.arange(91) % 7 == 0))
+    total = totals_frame(ensemble, ensemble.dataset.axis.future(91), "quarter", level=99.9).iloc[0]
+    assert total["yhat"] == pytest.approx(13, abs=0.4) and total["lo-99.9"] == 0
+
+
+def test_a_total_stops_falling_where_the_rows_reach_the_floor():
+    dataset = dated(70 - np.arange(60) + np.tile([0.1, -0.1], 30))
+    ensemble = Ensemble.alone(fit_kernel(dataset, Lin() + WN(), SearchOptions()).best, dataset)
+    frame = totals_frame(ensemble, dataset.axis.future(61), "month")
+    np.testing.assert_allclose(frame[["yhat", "hi-95"]], [[55, 55], [0, 0]], atol=1.2)
+
+
+def test_long_paths_need_no_full_matrix():
+    dataset = load(np.sin(np.arange(30.0)) + np.tile([0.2, -0.1, 0.0], 10))
+    kernel = parse_kernel("SE(lengthscale=fixed(40)) * Per(lengthscale=fixed(0.4), period=fixed(6.28)) + WN")
+    ensemble = Ensemble.alone(fit_kernel(dataset, kernel, SearchOptions()).best, dataset)
+    assert type(ensemble.members[0].model.likelihood.solver) is Dense
+    x = np.c_[30.0:20_030]
+    low, high = ensemble.quantiles(x[-1:], [0.159, 0.841])[:, 0]
+    assert ensemble.sample(x, 2)[:, 1000:].std() == pytest.approx((high - low) / 2, rel=0.1)
