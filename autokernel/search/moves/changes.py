@@ -115,19 +115,19 @@ def rescale_terms(parent: Parent) -> Iterator[Kernel]:
 
 
 def silence_terms(parent: Parent) -> Iterator[Kernel]:
-    """Terms that are only smaller on one side of a change may be absent there, leaving plain noise and a level."""
-
-    def rule(node: Kernel) -> Iterator[Kernel]:
-        change = node.children[-1] if isinstance(node, Product) else node
-        if change is node or not isinstance(change, Change):
-            return
-        sds = [side["sd"] for side in change.children]
-        loud = product_of(node.children[:-1]).times(max(sds))
-        for extra in ([], [C(sd=1.0)]):
-            calm = sum_of([WN(sd=parent.surprise * min(sds) / max(sds)), *extra])
-            yield change.evolve(children=(loud, calm) if sds[0] > sds[1] else (calm, loud))
-
-    return at_each_node(parent.kernel, rule)
+    """Terms that are only smaller on one side of a change may be absent there, and the slow ones too."""
+    terms = summands(parent.kernel)
+    slow = [term for term in terms if is_decay(term)]
+    for term in terms:
+        if isinstance(term, Product) and isinstance(change := term.children[-1], Change):
+            sds = [side["sd"] for side in change.children]
+            gradual = change.with_values(steepness=max(0.2 / parent.space.gap, 5.0)).evolve(fixed=frozenset())
+            noise = WN(sd=parent.surprise * min(sds) / max(sds))
+            for joined, calm in (([], noise), (slow, noise + C(sd=1.0))):
+                loud = sum_of([product_of(term.children[:-1]).times(max(sds)), *joined])
+                sides = (loud, calm) if sds[0] > sds[1] else (calm, loud)
+                rest = [other for other in terms if other is not term and other not in joined]
+                yield sum_of([gradual.evolve(children=sides), *rest])
 
 
 def _is_quick(term: Kernel) -> bool:
