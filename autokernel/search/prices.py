@@ -61,7 +61,11 @@ def _table_price(kernel: Kernel, space: Space) -> float:
     total = 0.0
     for term in summands(kernel):
         choices = 2 * math.log(math.comb(width, len(columns_of(term)))) + 3
-        total += max(choices - sum(free_values(term)) * math.log(n), 0.0)
+        if next(iter(space.problems.values())).own_likelihood:
+            # With any less, a third of small tables of random classes would show a pattern.
+            total += choices * bool(columns_of(term))
+        else:
+            total += max(choices - sum(free_values(term)) * math.log(n), 0.0)
         if isinstance(term, Product) and _varies(term):
             total += 2 * math.log(n) * sum(map(_crosses_zero, term.children))
     return total + 4.0 * sum(isinstance(node, Per) for node in kernel.walk())
