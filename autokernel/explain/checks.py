@@ -244,7 +244,7 @@ def _drift(fit: Fit, errors: Floats, rng: np.random.Generator) -> Check:
         "Does the model fit equally well throughout?",
         _rank(float(discrepancies[0]), discrepancies[1:]),
         float(np.abs(excess).max()) > 0.12,
-        f"From about {fit.date(rows[0], fit.span / 100)} to {fit.date(rows[-1], fit.span / 100)}, {how}.",
+        f"From about {fit.rough_date(rows[0])} to {fit.rough_date(rows[-1])}, {how}.",
         f"The likely cause is {cause}.",
         "Yes. No stretch of the data differs from what the model would produce.",
         Witness(np.r_[fit.times[np.cumsum(sizes) - sizes], fit.times[-1]], edges, excess.T),

@@ -15,7 +15,9 @@ _GRID = 400
 
 def is_traceable(fit: Fit, periods: list[float]) -> bool:
     """Whether a line can follow the cycles. Between scattered rows, very many passes would be a blur."""
-    return fit.space.is_even or fit.span < _MOST_PASSES * min(periods, default=np.inf)
+    shortest = min(periods, default=np.inf)
+    is_dense = fit.space.is_even and shortest > 1.9 * fit.span / fit.dataset.n
+    return is_dense or fit.span < _MOST_PASSES * shortest
 
 
 def plot_rows(fit: Fit, periods: list[float]) -> Floats:

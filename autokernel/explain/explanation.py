@@ -91,7 +91,7 @@ class Explanation:
     def _account(self, part: Part) -> Account:
         group = part.group
         if group.has_level:
-            steps = [other.group.name.split()[0] for other in self.parts[1:] if other.group.kind == "level"]
+            steps = [other.group.name for other in self.parts[1:] if other.group.kind == "level"]
             aside = "" if not steps else f"the {steps[0]}" if len(steps) == 1 else "the changes of level"
             if group.kind == "level" or self.is_constant:
                 return describe_level(part, self._baseline, aside)

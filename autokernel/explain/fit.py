@@ -68,8 +68,13 @@ class Fit:
     def row_after(self, time: float) -> int:
         return min(int(np.searchsorted(self.times, time, "right")), self.dataset.n - 1)
 
-    def date(self, row: int, uncertainty: float = 0.0) -> str:
-        return self.axis.format_time(float(self.times[row]), uncertainty)
+    def date(self, row: int) -> str:
+        return self.axis.format_time(float(self.times[row]))
+
+    def rough_date(self, row: int) -> str:
+        """For things that move slowly. In a long series it leaves out the hour, the day or the month."""
+        is_long = self.span > 1000 * self.axis.step
+        return self.axis.format_time(float(self.times[row]), self.span / 60 if is_long else 0)
 
     def duration(self, length: float, error: float | None = None) -> str:
         """A length of time with the digits that `error` supports, or two if it is not known."""

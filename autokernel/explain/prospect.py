@@ -106,10 +106,12 @@ class Trial:
         else:
             standing = f"which is worse than {self.naive} ({amount(theirs)})"
         count = len(self.result.forecasts)
+        held = round(scores["coverage-95"] * count)
+        warning = ", so it was too narrow" if scores["coverage-95"] < 0.8 else ""
         test = "an in-sample backtest" if self.is_in_sample else "a backtest"
         return (
             f"In {test}, forecasts were off by {amount(ours)} on average, {standing}. "
-            f"The 95% band held {round(scores['coverage-95'] * count):,} of the {count:,} values."
+            f"The 95% band held {held:,} of the {count:,} values{warning}."
         )
 
 

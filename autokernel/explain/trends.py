@@ -88,7 +88,7 @@ def describe_trend(part: Part, aside: str) -> Account:
     def leg(start: int, end: int) -> str:
         change = values[end] - values[start]
         if aside:
-            return f"{_verb(change)} by about {fit.voice.size(change)} up to {_date(part, end)}"
+            return f"{_verb(change)} by about {fit.voice.size(change)} up to {part.fit.rough_date(end)}"
         return f"{_verb(change)} to {_point(part, end)}"
 
     if np.ptp(values) <= min(Z95 * float(part.probed.sd.min()), 0.5 * fit.values.std()):
@@ -96,17 +96,16 @@ def describe_trend(part: Part, aside: str) -> Account:
         return Account(f"{opening} has no clear direction{near}.", _outlook(part), part.dating(), net)
     if len(turns) == 2:
         ends = "" if aside else f", from {_point(part, 0)} to {_point(part, last)}"
-        headline, details = f"{opening} {_one_way(part)}{ends}.", _pace(part)
+        headline, details = f"{opening} {_one_way(part, bool(ends))}{ends}.", _pace(part)
     elif len(turns) <= 4:
         legs = ([] if aside else [f"starts at about {_point(part, 0)}"]) + [
             leg(*ends) for ends in pairwise(turns)
         ]
         headline = f"{opening} {join(legs)}."
     elif aside:
-        gap, bottom = fit.voice.size(values[high] - values[low]), f"its low {at(_date(part, low))}"
-        headline = (
-            f"{opening} wanders up and down. Its high {at(_date(part, high))} is about {gap} above {bottom}."
-        )
+        top, bottom = (at(fit.rough_date(row)) for row in (high, low))
+        gap = f"Its high {top} is about {fit.voice.size(values[high] - values[low])} above its low {bottom}."
+        headline = f"{opening} wanders up and down. {gap}"
     else:
         between = f"a low of about {_point(part, low)} and a high of {_point(part, high)}"
         headline = f"{opening} wanders up and down, between {between}."
@@ -124,14 +123,8 @@ def _verb(change: float) -> str:
     return "rises" if change > 0 else "falls"
 
 
-def _date(part: Part, row: int) -> str:
-    """A trend moves slowly, so in a long series its dates are given coarsely."""
-    fit = part.fit
-    return fit.date(row, fit.span / 200)
-
-
 def _point(part: Part, row: int) -> str:
-    return f"{part.fit.voice.level(part.values[row], part.sd(row))} {at(_date(part, row))}"
+    return f"{part.fit.voice.level(part.values[row], part.sd(row))} {at(part.fit.rough_date(row))}"
 
 
 def _rate(part: Part, first: int, last: int) -> tuple[float, str]:
@@ -144,7 +137,7 @@ def _rate(part: Part, first: int, last: int) -> tuple[float, str]:
     return rate, f"{fit.voice.size(rate, sd)} {'an' if unit == 'hour' else 'a'} {unit}"
 
 
-def _one_way(part: Part) -> str:
+def _one_way(part: Part, has_ends: bool) -> str:
     fit, values = part.fit, part.values
     rate, pace = _rate(part, 0, len(values) - 1)
     where, probed = (fit.times[fit.probes] - fit.times[0]) / fit.span, values[fit.probes]
@@ -153,7 +146,8 @@ def _one_way(part: Part) -> str:
         for basis in (np.vander(where, 2), np.vander(where, 4))
     )
     if any(_is_jump(part, edge) for edge in part.group.edges):
-        return f"{_verb(rate)} by about {fit.voice.size(values[-1] - values[0])} overall"
+        total = "" if has_ends else f" by about {fit.voice.size(values[-1] - values[0])}"
+        return f"{_verb(rate)}{total} overall"
     if off_line < 1e-3:
         return f"{_verb(rate)} {'steadily' if fit.voice.is_log else 'linearly'} by about {pace}"
     manner = " smoothly," if off_curve < 0.04 else " unevenly," if off_curve > 0.1 else ""

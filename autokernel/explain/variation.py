@@ -44,7 +44,7 @@ def _course(part: Part, sds: Floats, rows: Ints) -> str:
     if sds.max() < 1.2 * sds.min():
         return ""
     if sds[least] < 0.8 * min(sds[0], sds[-1]):
-        turn = part.fit.date(rows[least], part.fit.span / 100)
+        turn = part.fit.rough_date(rows[least])
         return f"shrinks from {size(sds[0])} to its least around {turn}, then grows to {size(sds[-1])}"
     if max(sds[0], sds[-1]) < 0.8 * sds.max():
         return f"varies between {size(sds.min())} and {size(sds.max())}"
@@ -69,7 +69,7 @@ def describe_noise(part: Part) -> Account:
         return voice.either_way(middle)
 
     if part.group.edges:
-        sizes = join(f"{within(spell)} {part.during(spell)}" for spell in part.spells)
+        sizes = join(f"{within(spell)} {part.during(spell)}" for spell in _distinct(part.spells, sds))
         headline = f"The random noise{beyond} changes in size. Its standard deviation is {sizes}."
     elif not (course := _course(part, sds, np.arange(len(sds)))):
         headline = f"Random noise{beyond} typically moves a value by {voice.either_way(typical)}."
@@ -80,6 +80,20 @@ def describe_noise(part: Part) -> Account:
         outlook = "This noise has stopped, and does not come back."
     details = ["It is uncorrelated: one row's noise says nothing about the next.", *part.dating()]
     return Account(headline, outlook, details, typical)
+
+
+def _distinct(spells: list[Spell], sds: Floats) -> list[Spell]:
+    """Neighbours that differ little in size count as one, as long as some change is left to tell."""
+    merged = spells[:1]
+    for spell in spells[1:]:
+        low, high = sorted(np.median(sds[each.rows]) for each in (merged[-1], spell))
+        if high < 1.15 * low:
+            merged[-1] = merged[-1]._replace(
+                end=spell.end, rows=slice(merged[-1].rows.start, spell.rows.stop)
+            )
+        else:
+            merged.append(spell)
+    return merged if len(merged) > 1 else spells
 
 
 def outlier_rows(part: Part) -> Ints:

@@ -33,7 +33,7 @@ class Voice:
         return f"{number} {unit}".strip()
 
     def level(self, value: float, sd: float = 0.0) -> str:
-        precision = min(max(sd, self._spread / 100), self._spread / 3)
+        precision = min(max(sd, self._spread / 30), self._spread / 3)
         if self.is_log:
             value = math.exp(min(value, 700))
             precision = value * min(precision, 0.1)

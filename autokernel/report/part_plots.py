@@ -129,7 +129,7 @@ class PartPlots:
             alt = f"{title}. {component.headline}"
             plots.append(Plot(f"{name} period", alt, lambda ax: draw(ax, part, profile), title=title))
         is_blurred = fit.span > _BLURRED_PASSES * period or fit.dataset.n > MANY_ROWS
-        if is_blurred and fit.space.is_even and fit.span > _CLOSE_UP_PASSES * period:
+        if is_blurred and is_traceable(fit, [period]) and fit.span > _CLOSE_UP_PASSES * period:
             alt = f"The data and the fit over the last {_CLOSE_UP_PASSES} passes of the {component.name}."
             title = "Close-up of the data and the whole fit"
             plots.append(Plot(f"{name} close-up", alt, lambda ax: self._close_up(ax, part), title=title))

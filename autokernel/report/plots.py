@@ -61,7 +61,11 @@ def _drawn(plot: Plot, width: float) -> Figure:
     ax = figure.add_axes((0.15, 0.15, 0.8, 0.8))
     plot.draw(ax)
     ticks = ax.yaxis.get_major_formatter().format_ticks(list(ax.yaxis.get_majorticklocs()))
-    left = 0.12 + _LETTER * max(map(len, ticks), default=0) + 0.22 * bool(ax.get_ylabel())
+    left = (
+        0.12
+        + _LETTER * max((len(tick) + tick.count("%") for tick in ticks), default=0)
+        + 0.22 * bool(ax.get_ylabel())
+    )
     bottom, top = 0.3 + 0.2 * bool(ax.get_xlabel()), 0.3 if ax.get_legend() else 0.1
     ax.set_position((left / width, bottom / height, 1 - (left + 0.25) / width, 1 - (bottom + top) / height))
     ax.yaxis.set_label_coords(0.18 / width, (bottom + height - top) / 2 / height, figure.transFigure)

@@ -59,7 +59,13 @@ class SeriesPlots:
             shown = np.clip(y, low, high) if side else y
             name = "Outlier" if number == 0 else None
             strokes.ax.plot(
-                x[sides == side], shown[sides == side], "x^v"[side], color=PURPLE, mew=1.6, label=name
+                x[sides == side],
+                shown[sides == side],
+                "x^v"[side],
+                color=PURPLE,
+                mew=1.6,
+                label=name,
+                clip_on=False,
             )
 
     def model(self, strokes: Strokes, start: float = -np.inf, end: float = np.inf) -> None:

@@ -80,6 +80,7 @@ class Strokes:
                 dates.ConciseDateFormatter(locator, None, formats, None, firsts, False)
             )
         else:
+            most = most * 2 // 3 if axis.is_years and axis.step < 1 / 400 else most
             ax.xaxis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.is_years))
             ax.xaxis.set_major_formatter(ticker.FuncFormatter(self._written))
             ax.set_xlabel("" if axis.is_years else label(axis.name))
