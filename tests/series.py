@@ -55,3 +55,9 @@ def deadly():
     dataset = load(noise(20))
     object.__setattr__(dataset, "__class__", _Deadly)
     return dataset
+
+
+def assert_same(result, other):
+    assert other.outcome.steps == result.outcome.steps and other.outcome.edges == result.outcome.edges
+    assert (other.best.kernel, other.best.bic) == (result.best.kernel, result.best.bic)
+    pd.testing.assert_frame_equal(other.forecast(12), result.forecast(12), check_exact=True)

@@ -33,7 +33,9 @@ def index_html(summary: Iterable[Row], suffix: str = "") -> str:
 
     The page runs no script, so each row carries its rank in every order, and the style sheet picks one.
     """
-    every = [{key: row[key] for key in _SHOWN} | {"place": place} for place, row in enumerate(summary)]
+    every: list[Row] = [
+        {key: row[key] for key in _SHOWN} | {"place": place} for place, row in enumerate(summary)
+    ]
     rows = [row for row in every if not row["failure"]]
     rows.sort(
         key=lambda row: (

@@ -69,23 +69,16 @@ class DaskWorkers(Workers):
                     return lost
                 try:
                     future = finished.get(timeout=_LOOK_SECONDS)
-                    task = pending.pop(future)
-                    mismatch, result = self._fetch(future)
+                    result = self._fetch(future)
                 except queue.Empty:
-                    continue
+                    pass
                 except KilledWorker:
-                    assert task
-                    lost.append(task)
+                    lost.append(pending.pop(future))
                     self._shared = None  # Dask may have blamed that task too.
-                    continue
                 except TimeoutError:  # Its worker died with the result, which Dask now computes again.
-                    assert task
-                    pending[future] = task
                     future.add_done_callback(finished.put)
-                    continue
-                if mismatch:
-                    raise InputError(mismatch)
-                yield task.label, pickle.loads(result)
+                else:
+                    yield pending.pop(future).label, result
         finally:
             if pending and self.client.status == "running":
                 self.client.cancel(list(pending))
@@ -101,13 +94,16 @@ class DaskWorkers(Workers):
             self._shared = shared, self._submit(bytes, pickle.dumps(shared))
         return self._shared[1]
 
-    def _fetch(self, future: Any) -> tuple[str | None, bytes]:
+    def _fetch(self, future: Any) -> Any:
         try:
-            return future.result(timeout=_FETCH_SECONDS)
+            mismatch, result = future.result(timeout=_FETCH_SECONDS)
         except CancelledError:
             raise InputError(
                 f"The scheduler at {self._address} was lost, or it cancelled the work."
             ) from None
+        if mismatch:
+            raise InputError(mismatch)
+        return pickle.loads(result)
 
     def _check_scheduler(self) -> None:
         if self.client.status != "running":

@@ -15,8 +15,8 @@ from autokernel.search.fitting import Heat, run_heat
 from autokernel.search.outcome import Outcome, Ranked
 from autokernel.search.space import Space
 
-_HEATS = (Heat(6, 0.05, FINE, is_judged=False), *[Heat(1, 0.05, FINE, is_judged=False)] * 2)
-"""For the winner and each runner-up that is kept."""
+_HEATS = Heat(8, 0.05, FINE, is_judged=False), Heat(1, 0.05, FINE, is_judged=False)
+"""For the winner and the runner-up. The other models are dropped."""
 _RARE = 1e-4
 
 
@@ -41,7 +41,7 @@ def refit(outcome: Outcome, space: Space) -> Outcome | None:
                 ranking.append(Ranked(model, ranked.price, ranked.name))
         if not ranking:
             return None
-    return replace(outcome, space=space, ranking=[ranking[0], *sorted(ranking[1:], key=lambda r: r.score)])
+    return replace(outcome, space=space, ranking=ranking)
 
 
 def new_rows(old: Dataset, new: Dataset) -> Bools:

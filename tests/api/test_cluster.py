@@ -12,9 +12,8 @@ import time
 from pathlib import Path
 
 import joblib
-import pandas as pd
 import pytest
-from series import deadly, monthly, noise, process_after
+from series import assert_same, deadly, monthly, noise, process_after
 
 import autokernel as ak
 from autokernel.search import dask_workers
@@ -66,12 +65,6 @@ def cluster(tmp_path_factory):
         running.add_worker("--nworkers", "2")
         running.client.wait_for_workers(2, timeout=300)
         yield running
-
-
-def assert_same(result, other):
-    assert other.outcome.steps == result.outcome.steps
-    assert (other.best.kernel, other.best.bic) == (result.best.kernel, result.best.bic)
-    pd.testing.assert_frame_equal(other.forecast(12), result.forecast(12), check_exact=True)
 
 
 def tasks_run(cluster):

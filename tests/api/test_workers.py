@@ -5,19 +5,12 @@ import os
 from functools import partial
 
 import joblib
-import pandas as pd
 import pytest
-from series import deadly, monthly, noise, process_after
+from series import assert_same, deadly, monthly, noise, process_after
 
 import autokernel as ak
 from autokernel.search import SearchOptions, evaluator, search, workers
 from autokernel.search.workers import JoblibWorkers, SpareCores, Task, Workers, choose_workers
-
-
-def assert_same(result, other):
-    assert other.outcome.steps == result.outcome.steps and other.outcome.edges == result.outcome.edges
-    assert (other.best.kernel, other.best.bic) == (result.best.kernel, result.best.bic)
-    pd.testing.assert_frame_equal(other.forecast(12), result.forecast(12), check_exact=True)
 
 
 @pytest.fixture
