@@ -82,7 +82,7 @@ class TimeAxis:
         if self.is_dates:
             return max(round(usual * DAY, -3 if usual * DAY > SECOND else 0), 1) / DAY
         near = gaps[np.abs(gaps / usual - 1) < 0.15]  # Rounding and unequal months average out.
-        step = float(f"{near.mean():.12g}") if len(near) > len(gaps) / 2 and (gaps % 1).any() else usual
+        step = float(f"{near.mean():.10g}") if len(near) > len(gaps) / 2 and (gaps % 1).any() else usual
         return next((1 / k for k in (4, 12) if self.unit == "year" and abs(step * k - 1) < 0.01), step)
 
     @cached_property

@@ -50,8 +50,22 @@ def peak_periods(likelihood: Likelihood, space: Space, count: int) -> Floats:
 def strongest_periods(values: Floats, space: Space, count: int) -> list[float]:
     """The peaks that hold most of the variance of `values`, for their width on a log scale."""
     if space.likely_periods is not None:
-        return list(space.likely_periods[:1])
+        periods = np.array(space.likely_periods)
+        sizes = np.abs(np.exp(np.outer(math.tau * 1j / periods, space.times)) @ (values - values.mean()))
+        return periods[np.argsort(-sizes)[:count]].tolist()
     return _peaks(space.times, values - values.mean(), space, count, lambda _, places: 1 / places).tolist()
+
+
+def dominant_wave(values: Floats, space: Space) -> Wave | None:
+    """The one sinusoid, if any, that holds most of what a straight line leaves. Its gain is its share."""
+    rest = values - np.polynomial.polynomial.polyval(
+        space.times, np.polynomial.polynomial.polyfit(space.times, values, 1)
+    )
+    for period in strongest_periods(rest, space, 1):
+        variance = 2 * abs(np.exp(math.tau * 1j / period * space.times) @ rest / len(rest)) ** 2
+        if variance > 0.55 * rest.var() > 0:
+            return Wave(period, math.sqrt(variance), variance / float(rest.var()))
+    return None
 
 
 def _peaks(

@@ -191,5 +191,7 @@ def rough_grid(times: Floats, gap: float) -> float:
     if not len(steps) or np.mean(np.abs(steps / gap - 1) < 0.12) > 0.8:
         return gap
     base = float(np.median(steps[steps < 1.5 * np.quantile(steps, 0.1)]))
-    multiples = steps[steps < 8.5 * base] / base
-    return base if np.mean(np.abs(multiples - np.rint(multiples)) < 0.01 * np.rint(multiples)) > 0.95 else 0.0
+    short = steps[steps < 8.5 * base]
+    multiples = np.rint(short / base)
+    base = float(short.sum() / multiples.sum())
+    return base if np.mean(np.abs(short / base - multiples) < 0.012) > 0.95 else 0.0

@@ -40,5 +40,10 @@ SERIES_MOVES: tuple[Move, ...] = (
     changes.set_aside_outliers,
 )
 
-REPAIRS: tuple[Move, ...] = (periods.add_missed_cycle, changes.add_step, changes.set_aside_outliers)
+REPAIRS: tuple[Move, ...] = (
+    periods.add_missed_cycle,
+    periods.make_steady,
+    changes.add_step,
+    changes.set_aside_outliers,
+)
 """For a model of a long series, which was found on a sample of its rows."""

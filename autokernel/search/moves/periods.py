@@ -8,7 +8,7 @@ import numpy as np
 from autokernel.kernels import Cos, Kernel, Per, factors, product_of, sum_of
 from autokernel.search.moves.terms import decay, decays, is_decay
 from autokernel.search.parent import Parent
-from autokernel.search.periodogram import Wave, fit_waves, strongest_periods
+from autokernel.search.periodogram import Wave, dominant_wave, fit_waves, strongest_periods
 from autokernel.search.rewriting import at_each_node, at_each_term, has
 from autokernel.search.space import Space
 
@@ -96,6 +96,23 @@ def make_cyclic(parent: Parent) -> Iterator[Kernel]:
         slow = product_of([decay(type(smooth), 0.5 * smooth["sd"], 0.7), *others])
         for count in range(1, min(len(steady), 2) + 1):
             yield sum_of([*(product_of([cycle, *others]) for cycle in steady[:count]), slow])
+
+    return at_each_term(parent.kernel, rule)
+
+
+def make_steady(parent: Parent) -> Iterator[Kernel]:
+    """The same, only where a smooth term is plainly one wave, for when each fit is dear."""
+    space = parent.space
+
+    def rule(term: Kernel) -> Iterator[Kernel]:
+        if is_decay(term) and 10 * space.gap < term["lengthscale"] < 0.3:
+            wave = dominant_wave(parent.part(term), space)
+            if wave and not parent.has_period(wave.period):
+                for cycle in cycles(
+                    space, on_calendar(wave.period, space) or wave.period, wave.sd, drifts=False
+                ):
+                    yield cycle
+                    yield cycle + term.times(max(1 - wave.gain, 0.01) ** 0.5)
 
     return at_each_term(parent.kernel, rule)
 
