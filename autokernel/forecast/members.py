@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from autokernel.arrays import Floats
 from autokernel.data import Dataset
+from autokernel.forecast.broad import broad_member
 from autokernel.forecast.structural import FITTED_ROWS, Structural, is_allowed
 from autokernel.inference import Model, NotPositiveDefinite
 from autokernel.search import Outcome
@@ -31,6 +31,8 @@ def choose(outcome: Outcome, dataset: Dataset, earlier: Sequence[Member] = ()) -
     structural = _structural(outcome, dataset, earlier)
     ranking = outcome.ranking[: _FEW if structural or dataset.n > _CHEAP_ROWS else None]
     searched = _weighted([r.model for r in ranking], [r.score / _SEARCHED_TEMPER for r in ranking])
+    if broad := broad_member(outcome.best, outcome.space):
+        return [*(Member(model, weight * (1 - broad[1])) for model, weight in searched), Member(*broad)]
     if not structural:
         return searched
     share = _searched_share(outcome.best, max(structural, key=lambda member: member.weight).model)
@@ -85,7 +87,8 @@ def stretch_of(members: Sequence[Member]) -> float:
 
     It follows the latest one-step errors part of the way, and allows for values fitted to few rows.
     """
-    squares: Floats = sum(w * np.minimum(_recent(model).innovations()[0] ** 2, 25) for model, w in members)  # type: ignore[assignment]
+    errors = np.array([_recent(model).innovations()[0] for model, _ in members])
+    squares = np.array([weight for _, weight in members]) @ np.minimum(errors**2, 25)
     n = len(squares)
     latest = np.average(squares, weights=0.5 ** (np.arange(n)[::-1] / max(n / 12, 8)))
     return 1.04 * (1 + 4 / n) * max(float(latest), 0.25) ** 0.35

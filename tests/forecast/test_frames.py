@@ -111,11 +111,12 @@ def test_a_total_stops_falling_where_the_rows_reach_the_floor():
     np.testing.assert_allclose(frame[["yhat", "hi-95"]], [[55, 55], [0, 0]], atol=1.2)
 
 
-def test_long_paths_need_no_full_matrix():
+def test_long_paths_need_no_full_matrix(monkeypatch):
+    monkeypatch.delattr(Dense, "deviations")
     dataset = load(np.sin(np.arange(30.0)) + np.tile([0.2, -0.1, 0.0], 10))
-    kernel = parse_kernel("SE(lengthscale=fixed(40)) * Per(lengthscale=fixed(0.4), period=fixed(6.28)) + WN")
+    kernel = parse_kernel("SE(lengthscale=fixed(40)) * Per(lengthscale=fixed(0.8), period=fixed(6.28)) + WN")
     ensemble = Ensemble.alone(fit_kernel(dataset, kernel, SearchOptions()).best, dataset)
     assert type(ensemble.members[0].model.likelihood.solver) is Dense
-    x = np.c_[30.0:20_030]
+    x = np.c_[30.0:4100]
     low, high = ensemble.quantiles(x[-1:], [0.159, 0.841])[:, 0]
     assert ensemble.sample(x, 2)[:, 1000:].std() == pytest.approx((high - low) / 2, rel=0.1)
