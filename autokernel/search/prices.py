@@ -28,6 +28,7 @@ from autokernel.kernels import (
     summands,
 )
 from autokernel.search.products import columns_of
+from autokernel.search.rewriting import is_noise
 from autokernel.search.space import Space
 
 LEAST_ROWS = 3
@@ -39,11 +40,13 @@ def price(kernel: Kernel, space: Space) -> float:
     if not space.inputs.is_series:
         return _table_price(kernel, space)
     log_n = math.log(len(space.times))
-    periods = 2 / space.period_range[0] - 2 / space.period_range[1]
+    low, high = space.period_range
     total = 0.0
     for node in kernel.walk():
         if isinstance(node, Per | Cos) and "period" not in node.fixed:
-            total += max(2 * math.log(2 + 2 * periods) - log_n, 0.0)
+            # Each octave is as likely as any other, and holds more separate periods the shorter they are.
+            tries = min(4 / low - 4 / high, max(4 / node["period"] * math.log(high / low), len(space.times)))
+            total += max(2 * math.log(2 + max(tries, 0.0)) - log_n, 0.0)
         elif isinstance(node, Change):
             total += log_n * len(node.edges)
             # In the last hundredth of a series, a few odd rows would pass for a new level and be forecast.
@@ -68,6 +71,9 @@ def _table_price(kernel: Kernel, space: Space) -> float:
             total += max(choices - sum(free_values(term)) * math.log(n), 0.0)
         if isinstance(term, Product) and _varies(term):
             total += 2 * math.log(n) * sum(map(_crosses_zero, term.children))
+            # A term can grow along any input in many ways, and one that does so by chance extrapolates badly.
+            lines = sum(isinstance(child, Lin) for child in term.children)
+            total += math.log(n) * lines * (not is_noise(term))
     return total + 4.0 * sum(isinstance(node, Per) for node in kernel.walk())
 
 

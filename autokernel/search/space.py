@@ -21,7 +21,8 @@ from autokernel.search.sampling import learned_metric
 
 LEAST_CYCLES = 3.0
 """How often a searched period must repeat. A calendar period needs two passes."""
-MOST_CYCLES = 50_000
+UNEVEN_CYCLES = (50_000, 5_000)
+"""Uneven rows can show periods below their spacing. The shortest tried repeats between this many times."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ class Space:
         problems = _problems(inputs, dataset.y, dataset.error, options)
         stretch, gap = float(inputs.stretches[0]), inputs.gaps[0]
         grid = rough_grid(inputs.x[:, 0], gap)
-        shortest = 1.98 * grid if grid else max(gap / 10, 2 / MOST_CYCLES)
+        shortest = (
+            1.98 * grid if grid else float(np.clip(gap / 10, *(2 / cycles for cycles in UNEVEN_CYCLES)))
+        )
         low, high = shortest, 2 / LEAST_CYCLES
         calendar = (
             [period / stretch for period in dataset.axis.calendar_periods().values()] if dataset.axis else []
