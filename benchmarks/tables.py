@@ -57,7 +57,7 @@ def score(name, folds):
         )
         left_out &= set(result.explanation.left_out)
     mse, alone, nll, seconds = np.mean(scores, axis=0)
-    figures = (f"{figure:.3f}" for figure in (mse, PUBLISHED[name][0], alone, nll, PUBLISHED[name][1]))
+    figures = (f"{figure:.4f}" for figure in (mse, PUBLISHED[name][0], alone, nll, PUBLISHED[name][1]))
     return name, *figures, f"{seconds:.1f}", ", ".join(sorted(left_out))
 
 

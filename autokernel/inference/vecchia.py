@@ -55,7 +55,7 @@ class Vecchia(Solver):
         self.cost = math.inf
         if problem.n > DENSE_ROWS:
             self.cost = (
-                problem.n * neighbour_count(problem.n) ** 2 * (10 + 10 * len(covariance.layout.signal_terms))
+                problem.n * neighbour_count(problem.n) ** 2 * (15 + 20 * len(covariance.layout.signal_terms))
             )
 
     def factorise(self) -> None:

@@ -32,7 +32,7 @@ def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
     def first_candidates(space: Space) -> Iterator[Candidate]:
         return (Candidate(c.kernel, c.transform, "use_all_rows", sample_name(c.name)) for c in winners)
 
-    work = 25 + n * 1e-3
+    work = 25 + n * 8e-4
     return TABLE._replace(
         first_candidates=first_candidates,
         race=(Lap(Heat(1)), Lap(Heat(2, 0.5), 2), Lap(Heat(8, 0.5), 1)),

@@ -71,7 +71,7 @@ def _table_price(kernel: Kernel, space: Space) -> float:
             total += max(choices - sum(free_values(term)) * math.log(n), 0.0)
         if isinstance(term, Product) and _varies(term):
             total += 2 * math.log(n) * sum(map(_crosses_zero, term.children))
-            # A term can grow along any input in many ways, and one that does so by chance extrapolates badly.
+            # A term can grow along an input in many ways, and growth found by chance extrapolates badly.
             lines = sum(isinstance(child, Lin) for child in term.children)
             total += math.log(n) * lines * (not is_noise(term))
     return total + 4.0 * sum(isinstance(node, Per) for node in kernel.walk())
