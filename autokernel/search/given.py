@@ -4,8 +4,6 @@ import math
 import time
 from dataclasses import replace
 
-import numpy as np
-
 from autokernel.data import Dataset
 from autokernel.data.transform import Transform
 from autokernel.errors import InputError
@@ -40,7 +38,7 @@ def fit_kernel(dataset: Dataset, kernel: Kernel, options: SearchOptions) -> Outc
 def fit_in(space: Space, kernel: Kernel, transform: Transform) -> Ranked:
     """The kernel pays a price only if it left a period or a date to be searched for."""
     problem = space.problems[transform]
-    used = {column for node in kernel.walk() for column in np.ravel(node.input).tolist()}
+    used = {column for node in kernel.walk() for column in node.columns}
     if max(used) >= problem.x.shape[1]:
         raise InputError(
             f"The kernel acts on input {max(used)}, but the last input is {problem.x.shape[1] - 1}."

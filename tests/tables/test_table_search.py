@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import autokernel as ak
+from autokernel.forecast.broad import broad_member
 from autokernel.inference import Inputs, Problem, maximise
 from autokernel.kernels import SE, WN, Group, Mix, Outliers, Per, normal_form
 from autokernel.search import long_tables
@@ -123,3 +124,21 @@ def test_narrowing_a_group_keeps_the_covariance_along_its_other_inputs():
     term = ak.parse_kernel("RQ[0, 1, 2](sd=2, lengthscale=[1, 2, 3], alpha=0.7)")
     x = np.random.default_rng(0).normal(size=(5, 3)) * [1, 0, 1]
     np.testing.assert_allclose(narrowed(term, 1)(x), term(x))
+
+
+def test_an_update_keeps_the_noise_for_missing_cells():
+    frame = table(200, 2, lambda a, b: 2 * a + np.sin(2 * b))
+    frame.loc[::8, "a"] = np.nan
+    updated = search(frame[:150]).update(frame[150:])
+    predicted = updated.predict(frame[:2], 95)
+    missing, known = predicted["hi-95"] - predicted["lo-95"]
+    assert updated.misfit is None and updated.dataset.n == 200
+    assert known < 0.6 and missing > 6
+
+
+def test_a_plainer_model_joins_the_prediction_only_where_the_winner_falls_short():
+    frame = table(150, 2, lambda a, b: np.sin(2 * a) + np.abs(b))
+    poor = ak.fit(frame, "Lin[a] + Lin[b] + WN", value="out", inputs=["a", "b"]).outcome
+    assert broad_member(poor.best, poor.space)[1] == 0.5
+    lines = search(table(150, 2, lambda a, b: a + b, 0.01)).outcome
+    assert broad_member(lines.best, lines.space) is None
