@@ -12,7 +12,7 @@ ORIGINAL = {"kernels": ["WN", "C", "Lin", "SE", "Per"], "mean": "zero", "transfo
 
 
 def strict_bic(model, n):
-    """As the original would count: it cannot fix a period or a steepness, nor leave a side of a change empty."""
+    """As the original would count: it cannot fix a period or a steepness, nor leave a side empty."""
     extra = sum(len(node.fixed) + isinstance(node, Zero) for node in model.kernel.walk())
     return model.bic + extra * math.log(n)
 

@@ -1,4 +1,4 @@
-"""Planted structure, and false discoveries where there is none: python -m benchmarks.planted [COUNT] [SEED]."""
+"""Planted structure, and false discoveries in noise: python -m benchmarks.planted [COUNT] [SEED]."""
 
 import sys
 

@@ -13,7 +13,10 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic as typed_intrinsic
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+intrinsic: Callable[..., Any] = typed_intrinsic  # Its stubs keep the first argument, which callers omit.
 
 WIDTH = 4
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -114,7 +117,9 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 @intrinsic
 def swapped(typing: Any, value: Any) -> Any:
     """Each lane trades places with its neighbour."""
-    return _LANES(_LANES), lambda context, builder, _, arguments: _shuffled(builder, *arguments, [1, 0, 3, 2])
+    return _LANES(_LANES), lambda context, builder, _, arguments: _shuffled(
+        builder, arguments[0], [1, 0, 3, 2]
+    )
 
 
 @intrinsic

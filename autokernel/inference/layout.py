@@ -1,7 +1,7 @@
 """A kernel's normal form as indices into one flat vector of values.
 
 The vector, theta, holds every value in the order of `kernel.walk()`. Positive values are logs. A free Lin is
-held as a log amplitude and an angle a, with the envelope cos a + x sin a, so that it can pass through a constant.
+held as a log amplitude and an angle a, with the envelope cos a + x sin a, so it can become a constant.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ Slot = tuple[int, int]
 
 @dataclass(frozen=True)
 class TermLayout:
-    """Places in `kernel.walk()` of a term's stationary factors and random walks, and its envelope's number."""
+    """Places in `kernel.walk()` of a term's stationary factors and random walks, and its envelope."""
 
     stationary: tuple[int, ...]
     walks: tuple[int, ...]

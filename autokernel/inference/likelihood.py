@@ -42,7 +42,8 @@ class Likelihood:
         if math.isinf(self.solver.cost):
             raise InputError(
                 f"The kernel {covariance.nodes[0].structure} needs a full matrix, which is limited to "
-                f"{MAX_ROWS:,} rows. On longer series use SE or a Matern in place of RQ, and one of them in a product."
+                f"{MAX_ROWS:,} rows. On longer series, give each product at most one of SE, Matern32 "
+                "and Matern52, and leave out RQ, Matern and PowerExp."
             )
         self.solver.factorise()
         whitened = self.solver.whiten(problem.targets)

@@ -19,7 +19,7 @@ _POWERS = np.arange(48)
 
 @dataclass(frozen=True)
 class Tables:
-    """The tables of `modes`, and the rows of terms that need envelopes of their own, with any curve's place."""
+    """The tables of `modes`, and the rows of terms that need their own envelopes, with any curve's place."""
 
     terms: Ints
     factors: Ints

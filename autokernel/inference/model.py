@@ -120,7 +120,7 @@ class Model:
         return mean, variance + self.noise_variance(x, terms) if noise else variance, from_mean
 
     def noise_variance(self, x: Floats, terms: Sequence[int] | None = None) -> Floats:
-        """The variance of the noise on a new observation. With every term, it has the typical error bar too."""
+        """The variance of the noise on a new row. With every term, it has the typical error bar too."""
         layout, problem = layout_of(self.scaled_kernel), self.problem
         chosen = [number for number in layout.noise_terms if terms is None or number in terms]
         if terms is not None and not chosen:
@@ -167,7 +167,7 @@ class Model:
         return self.problem.spread * parts
 
     def innovations(self) -> tuple[Floats, Floats]:
-        """Each row's error when predicted from the rows before it, in standard deviations, and that deviation."""
+        """Each row's error when predicted from earlier rows, in standard deviations, and that deviation."""
         likelihood = self.likelihood
         return likelihood.innovations, self.problem.spread * np.sqrt(likelihood.solver.pivots)
 
@@ -186,7 +186,7 @@ class Model:
     def standard_errors(self) -> list[dict[str, float]]:
         """For each node of `kernel.walk()`: its free values' errors, from the information matrix.
 
-        Scales and the crossings of lines are left out. A sharp change has no curvature, so its date needs a profile.
+        Scales and the crossings of lines are left out. So, in effect, is the date of an abrupt change.
         """
         layout = layout_of(self.scaled_kernel)
         information = self.likelihood.derivatives()[1]

@@ -90,7 +90,7 @@ def _harmonics(kind: int, lengthscale: float) -> Floats:
 def _waves(
     row: int, factors: Ints, values: Floats, least: float, is_locked: bool, step: float, room: int
 ) -> Any:
-    """A term's periodic factors, multiplied out: rows of (share, frequency, their derivatives), and a count."""
+    """A term's periodic factors, multiplied out: rows of (share, frequency, derivatives), and a count."""
     size = len(values)
     waves, count = np.zeros((1, 2 + 2 * size)), 1
     waves[0, 0] = 1

@@ -20,7 +20,7 @@ _OVERHEAD = 2e5
 
 @dataclass(frozen=True)
 class Fit:
-    """A kernel in scaled units, and its NLL in the user's. `work` is the fit's estimated seconds, never a timing."""
+    """A kernel in scaled units, and its NLL in the user's. `work` is in estimated seconds, never timed."""
 
     kernel: Kernel
     nll: float
@@ -92,7 +92,7 @@ def maximise(
             elif gained > promised * 0.7:
                 damping /= 4
             if gained > 0:
-                theta, nll, converged = moved, best.nll, max(gained, promised) < precision
+                theta, nll, converged = moved, best.nll, max(gained, float(promised)) < precision
                 break
         if converged:
             break

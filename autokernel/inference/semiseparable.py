@@ -157,7 +157,7 @@ class Semiseparable(Solver):
         return Slopes(traces @ self._jacobian, self._jacobian.T @ applied.T, row_sums, diagonal)
 
     def _merged(self, x: Floats, terms: Sequence[int]) -> tuple[_Rows, Bools, Ints, Floats]:
-        """Rows for the data and for `terms` at `x`, which are the data's, where each x went, and their noise."""
+        """Rows for the data and for `terms` at `x`; which are data; where each x went; and their noise."""
         problem, step = self.problem, self.problem.inputs.step
         aliases_hold = not step or on_lattice(x[:, 0], problem.x[0, 0], step)
         low_rank = self._low_rank if aliases_hold else self._plan(0.0, must_fit=True)

@@ -82,7 +82,7 @@ class Solver:
         return sum_of(every[number].kernel for number in terms)
 
     def condition(self, x: Floats, terms: Sequence[int], vectors: Floats) -> tuple[Floats, Floats]:
-        """The posterior of the sum of `terms` at `x`: its mean if each vector were the data, and its variance."""
+        """The posterior of `terms` at `x`: its mean if each vector were the data, and its variance."""
         raise NotImplementedError
 
     def deviations(self, x: Floats, terms: Sequence[int], count: int, rng: np.random.Generator) -> Floats:

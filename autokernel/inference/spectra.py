@@ -85,7 +85,7 @@ def mode_table() -> NDArray[np.complex128]:
 
 @cache
 def se_errors() -> Floats:
-    """For each order and signal-to-noise ratio: the variance of the error in the NLL, per lengthscale of data."""
+    """For each order and signal-to-noise ratio: the variance of the NLL's error, per lengthscale spanned."""
     frequencies = np.geomspace(0.05, 300, 160)
     a, z = np.moveaxis(mode_table()[:SE_ORDERS, :, :, None], 2, 0)
     spectra = np.abs((2 * a * z / (z * z + frequencies**2)).real.sum(axis=1))

@@ -113,7 +113,7 @@ class Beam:
             limit = min(runners[0].score, self._coarse_leads["score"]) + margin * width
             # A round that trails its parent still yields a next parent, so its leader always runs on.
             entrants = [at for at, c in enumerate(runners[: places * width]) if c.score <= limit or not at]
-            # A poor start can still win, so a few places go to those who would be ahead at their present pace.
+            # A poor start can still win, so a few places go to those whose pace would put them ahead.
             hopes = sorted(
                 (round(c.score - 2 * c.pace, 4), at) for at, c in enumerate(runners) if at not in entrants
             )

@@ -11,7 +11,7 @@ from autokernel.search.rewriting import everywhere
 
 _NEARBY = 1000
 _PLAUSIBLE = 3.7
-"""How far the NLL may rise within a 95% interval. A date's likelihood ratio has heavier tails than chi-squared."""
+"""How far the NLL may rise in a 95% interval. A date's likelihood ratio is wider than chi-squared."""
 
 
 def between_rows(times: Floats, row: int) -> float:

@@ -1,4 +1,4 @@
-"""How firmly the data support parts of a model: each component, each date, and each period against its aliases."""
+"""How firmly the data support each component, each date, and each period against its aliases."""
 
 import itertools
 import math
@@ -80,7 +80,7 @@ def evidence(model: Model, space: Space, terms: Collection[int]) -> Evidence | N
 
 
 def date_intervals(model: Model) -> dict[float, tuple[float, float]]:
-    """For each edge of a change in `model.kernel`: the ends of its 95% interval. All are in the user's units."""
+    """For each edge of a change in `model.kernel`: the ends of its 95% interval, in the user's units."""
     centre, stretch = float(model.problem.inputs.centres[0]), float(model.problem.inputs.stretches[0])
     nodes = list(model.kernel.walk())
     return {

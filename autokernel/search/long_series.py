@@ -67,7 +67,7 @@ def sample_of(space: Space) -> Space:
 
 
 def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
-    """Refit the sample's winners, then add what only all the rows can show: weak cycles, steps and outliers."""
+    """Refit the sample's winners, then add what only all rows can show: weak cycles, steps and outliers."""
 
     def first_candidates(space: Space) -> Iterator[Candidate]:
         return (Candidate(c.kernel, c.transform, "use_all_rows", sample_name(c.name)) for c in winners)

@@ -62,5 +62,5 @@ class Parent:
         return any(abs(2 / node["period"] - 2 / period) < 0.5 for node in self.cycles)
 
     def promising(self, gain: float, parameters: float) -> bool:
-        """Whether a hint is worth a fit. A hint understates its gain, since the parent has made do without it."""
+        """Whether a hint is worth a fit. It understates the gain, since the parent has made do without it."""
         return gain > parameters * self.log_n * (0.3 if self.is_wide else 0.5)

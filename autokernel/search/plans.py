@@ -36,7 +36,7 @@ class Lap(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`stages` are for quick, default and thorough effort. A new leader runs the `final` heat, if there is one."""
+    """`stages` are for quick, default and thorough effort. A new leader runs any `final` heat."""
 
     first_candidates: Callable[[Space], Iterable[Candidate]]
     children: Callable[[Candidate, Space, bool], Iterable[Candidate]]
@@ -59,7 +59,7 @@ SAMPLE = _SERIES._replace(
     stages=(Stage(12, 2.5), Stage(0, 2.5), Stage(24, 40.0, 2, patience=0.1, is_wide=True)),
     final=None,
 )
-"""For the sample of a long series. The passes over all rows cost the most, so quick is the same as default."""
+"""For the sample of a long series. The passes over all rows cost most, so quick is the same as default."""
 TABLE = Plan(
     table_grammar.first_candidates,
     table_grammar.children,

@@ -117,7 +117,7 @@ def flaw(kernel: Kernel, space: Space) -> str | None:
 
 
 def is_tangled(kernel: Kernel) -> bool:
-    """Whether no plain sentence could say it. A term obeys one change, and a change in a product only rescales."""
+    """For plain sentences, a term may obey only one change, and a change in a product may only rescale."""
     changes = {place for place, node in enumerate(kernel.walk()) if isinstance(node, Change)}
     if not changes:
         return False

@@ -12,7 +12,7 @@ _PEAKS = 8
 
 
 class Shift(NamedTuple):
-    """A change that starts at row `first` and ends before row `last`, and twice the log likelihood it would gain.
+    """A change from row `first` until before row `last`, and twice the log likelihood it would gain.
 
     `size` is a step's height, a bend's slope, or the ratio of the standard deviation inside to that outside.
     """
@@ -29,7 +29,9 @@ def _peaks(likelihood: Likelihood, ramp: bool) -> tuple[Ints, Floats]:
 
     def whitened(rows: Ints) -> Floats:
         after = np.arange(n) >= rows[:, None]
-        return likelihood.whiten(after * (times - times[rows - 1, None]) if ramp else after * 1.0)
+        return likelihood.whiten(
+            after * (times - times[rows - 1, None]) if ramp else after.astype(np.float64)
+        )
 
     least = LEAST_ROWS_OF_A_REGIME if ramp else LEAST_ROWS
     rows = np.arange(least, n - least + 1)
@@ -103,7 +105,7 @@ def variance_shifts(likelihood: Likelihood) -> list[Shift]:
 
 
 def outlying_rows(likelihood: Likelihood, least: float) -> tuple[Ints, Floats]:
-    """Rows that the others fail to predict by `least` robust standard deviations, worst first, and by how much."""
+    """Rows that the others miss by `least` robust standard deviations, worst first, and by how much."""
     precision = likelihood.solver.inverse_diagonal()
     scores = np.abs(likelihood.alpha) / np.sqrt(precision)
     typical = max(1.48 * float(np.median(scores)), 0.1 * float(np.sqrt(np.mean(scores**2))))

@@ -21,7 +21,7 @@ from autokernel.search.sampling import learned_metric
 
 LEAST_CYCLES = 3.0
 """How often a searched period must repeat. A calendar period needs two passes."""
-UNEVEN_CYCLES = (50_000, 5_000)
+UNEVEN_CYCLES = (5_000, 50_000)
 """Uneven rows can show periods below their spacing. The shortest tried repeats between this many times."""
 
 
@@ -30,7 +30,7 @@ class Space:
     """All lengths and kernels are in scaled units, in which time runs from -1 to 1.
 
     `effects` are in every model: a line for each regressor, event and holiday. Their prior is fixed and
-    vague, so each gets an honest interval even where its effect is nil. `curves` are the regressors that may bend.
+    vague, so even an effect of nil gets an honest interval. `curves` are the regressors that may bend.
     """
 
     problems: dict[Transform, Problem]
@@ -55,9 +55,7 @@ class Space:
         problems = _problems(inputs, dataset.y, dataset.error, options)
         stretch, gap = float(inputs.stretches[0]), inputs.gaps[0]
         grid = rough_grid(inputs.x[:, 0], gap)
-        shortest = (
-            1.98 * grid if grid else float(np.clip(gap / 10, *(2 / cycles for cycles in UNEVEN_CYCLES)))
-        )
+        shortest = 1.98 * grid if grid else 2 / min(max(20 / gap, UNEVEN_CYCLES[0]), UNEVEN_CYCLES[1])
         low, high = shortest, 2 / LEAST_CYCLES
         calendar = (
             [period / stretch for period in dataset.axis.calendar_periods().values()] if dataset.axis else []

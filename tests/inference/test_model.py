@@ -10,7 +10,10 @@ from autokernel.inference import Inputs, Model, Problem, evaluate, maximise
 from autokernel.inference.dense import Dense
 from autokernel.kernels import parse_kernel
 
-TEXT = "SE(sd=3, lengthscale=20) + Matern12(sd=1, lengthscale=90) * Per(sd=1, lengthscale=1, period=12) + WN(sd=0.5)"
+TEXT = (
+    "SE(sd=3, lengthscale=20) + WN(sd=0.5)"
+    " + Matern12(sd=1, lengthscale=90) * Per(sd=1, lengthscale=1, period=12)"
+)
 
 
 def model_of(text, x, y, **options):
@@ -84,7 +87,8 @@ def test_variances_of_a_product_of_lines_with_tiny_noise():
 
 def test_long_spans_and_gaps_match_dense_slices():
     """Stretches a million steps apart are independent, so their likelihoods add up."""
-    text = "SE(sd=2, lengthscale=5) + Matern12(sd=1, lengthscale=60) * Per(sd=1, lengthscale=0.7, period=fixed(24)) + WN(sd=0.3)"
+    text = "Matern12(sd=1, lengthscale=60) * Per(sd=1, lengthscale=0.7, period=fixed(24))"
+    text += " + SE(sd=2, lengthscale=5) + WN(sd=0.3)"
     rng, rows = np.random.default_rng(0), np.arange(300.0)
     stretches = rng.standard_normal((20, 300)) @ np.linalg.cholesky(parse_kernel(text)(rows)).T
     whole = model_of(text, (rows + 1e6 * np.arange(20)[:, None]).ravel(), stretches.ravel(), has_mean=False)

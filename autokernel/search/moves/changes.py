@@ -92,9 +92,9 @@ def wrap_terms(parent: Parent) -> Iterator[Kernel]:
         choices = [(plain, calm), (signal, calm[1:])]
         choices += [([term], []) for term in signal] if len(signal) > 1 else []
         for wrapped, instead in choices:
-            sides = (sum_of(wrapped), sum_of(instead))[:: 1 if shift.size < 1 else -1]
+            outside, inside = (sum_of(wrapped), sum_of(instead))[:: 1 if shift.size < 1 else -1]
             rest = [term for term in terms if term not in wrapped]
-            yield sum_of([_change(parent, shift, *sides, rows=3), *rest])
+            yield sum_of([_change(parent, shift, outside, inside, rows=3), *rest])
 
 
 def rescale_terms(parent: Parent) -> Iterator[Kernel]:

@@ -52,7 +52,7 @@ def add_missed_cycle(parent: Parent) -> Iterator[Kernel]:
 
 
 def _is_overtone(period: float, known: list[float]) -> bool:
-    """A peak at or beside a harmonic, or at a sum of two, shows only that a known cycle is not quite steady."""
+    """A peak at or beside a harmonic, or at a sum of two, shows only that a known cycle is unsteady."""
     offsets = [(math.remainder(2 / period, 2 / own), own) for own in known]
     return any(
         abs(offset) < 1 + 0.04 / own

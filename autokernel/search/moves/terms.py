@@ -40,7 +40,7 @@ def decays(space: Space) -> list[type[Base]]:
     return [kind for kind in kinds if not issubclass(kind, Per | Cos)]
 
 
-def decay(kind: type[Base], sd: float, lengthscale: float) -> Base:
+def decay(kind: type[Kernel], sd: float, lengthscale: float) -> Kernel:
     """A kernel that forgets about as fast as an SE of `lengthscale` does."""
     kernel = kind(sd=sd, lengthscale=lengthscale * (2 if kind is Matern12 else 1))
     return kernel.evolve(values=tuple(1.0 if math.isnan(value) else value for value in kernel.values))
