@@ -1,4 +1,4 @@
-"""KernelSearchClassifier beside a tuned RBF SVM and scikit-learn's GaussianProcessClassifier, on the same folds.
+"""KernelSearchClassifier beside a tuned RBF SVM and GaussianProcessClassifier, on the same folds.
 
 Both rivals get standardised inputs, with text one-hot coded and missing cells imputed. The SVM's grid search
 also tries inputs scaled by their range. `--quick` leaves out the digits.

@@ -122,7 +122,6 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
         "time": "+".join(table.names[place] for place in time.values()),
         "timezone": options.timezone,
         "sheet": table.sheet,
-        "classify": options.classify,
     }
     found.time_name = None if is_table else habits["time"] or ROW_NUMBER
     if time:
@@ -131,6 +130,7 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
         found.notes += dates.notes
         habits["date_format"] = options.date_format or (dates.order if dates.order != "utc" else None)
     found.habits = {"where": where} | {name: habit for name, habit in habits.items() if habit}
+    found.habits |= {"classify": True} if options.classify else {}
     return found
 
 

@@ -29,14 +29,13 @@ class ClassEnsemble:
     def of(cls, ranking: Sequence[Ranked]) -> ClassEnsemble:
         scores = np.array([ranked.score for ranked in ranking])
         weights = np.exp((scores.min() - scores) / _TEMPERING)
-        kept = np.flatnonzero(weights >= _LEAST_WEIGHT)
+        kept = np.flatnonzero(weights >= _LEAST_WEIGHT).tolist()
         posteriors = [ClassPosterior.of(ranking[place].model) for place in kept]
         return cls(posteriors, weights[kept] / weights[kept].sum())
 
     def probabilities(self, x: Floats) -> Floats:
         with one_thread():
-            pairs = zip(self.weights, self.posteriors, strict=True)
-            return sum(weight * posterior.probabilities(x) for weight, posterior in pairs)
+            return np.tensordot(self.weights, [each.probabilities(x) for each in self.posteriors], 1)
 
     def to_dict(self) -> dict[str, Any]:
         """There is nothing to save, since it all follows from the ranking."""

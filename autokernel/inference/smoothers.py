@@ -36,7 +36,7 @@ def _is_radial(kind: type) -> bool:
 
 
 def weighting(given: str | Kernel, x: Floats) -> Kernel:
-    """`given` less its noise. A bare name acts on all of x, and a missing lengthscale is its column's spread."""
+    """`given` less its noise. A bare name acts on all of x. A missing lengthscale is its column's spread."""
     width = x.shape[1]
     if isinstance(given, str) and width > 1 and _is_radial(BASE_KERNELS.get(given.strip(), Kernel)):
         given = f"{given.strip()}[{', '.join(map(str, range(width)))}](lengthscale=each)"
@@ -167,7 +167,7 @@ def smoothing_bandwidth(kernel: Kernel, x: Floats, y: Floats) -> float:
 
 
 def density_bandwidth(kernel: Kernel, x: Floats) -> float:
-    """With the highest likelihood. A row's copies leave with it, or rounded data would shrink it to nothing."""
+    """With the highest likelihood. A row's copies leave with it, or rounded data would shrink it to 0."""
     scored, groups = _scored(len(x)), np.unique(x, axis=0, return_inverse=True)[1].ravel()
     if (constant := np.ptp(x, axis=0) == 0).any():
         raise InputError(f"Input {constant.argmax()} never varies, so it has no density.")

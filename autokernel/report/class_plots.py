@@ -84,6 +84,9 @@ class ClassPlots:
                 handlelength=0.8,
             )
 
+    def _score(self, trial: Trial) -> str:
+        return f"{percent(trial.accuracy)}{' of a sample' * (len(trial.codes) < self.dataset.n)} right"
+
     def boundary(self, columns: tuple[int, int], trial: Trial) -> Plot:
         across, up = (self._span(column, _CELLS) for column in columns)
         rows = self._rows_at(dict(zip(columns, np.meshgrid(across, up), strict=True)))
@@ -107,7 +110,7 @@ class ClassPlots:
         which = (
             "The boundary"
             if trial is self.explanation.winner
-            else f"A model with only {first} and {second} gets {percent(trial.accuracy)} right. Its boundary"
+            else f"A model with only {first} and {second} gets {self._score(trial)}. Its boundary"
         )
         title = (
             f"{which} is the dark line. In the deeper shades, a class is over 9 times as likely as the next."
@@ -129,7 +132,7 @@ class ClassPlots:
             ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
             ax.set_ylabel("probability")
 
-        title = f"With only {name}, {percent(trial.accuracy)} are right"
+        title = f"With only {name}: {self._score(trial)}"
         return Plot(f"input {column} {name}", f"Each class's probability along {name}.", draw, title=title)
 
     def evidence(self) -> Plot:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from autokernel.data.transform import Transform
-from autokernel.kernels import Change, Cos, Kernel, Per, Role
+from autokernel.kernels import Change, Cos, Group, Kernel, Per, Role
 
 
 @dataclass(frozen=True)
@@ -61,4 +61,6 @@ def _marks(node: Kernel) -> list[str]:
         return [f"~{2 / node['period']:.0f}"]
     if isinstance(node, Change):
         return [f"@{(edge + 1) * 50:.0f}" for edge in node.edges]
+    if isinstance(node, Group) and set(node.aspect or ()) == {1.0}:
+        return ["by range"]
     return [f"#{len(node.at)}"] if node.at else []

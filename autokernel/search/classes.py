@@ -1,7 +1,8 @@
 """The search of a table whose value is a class. It is the table's own grammar, less the noise."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from autokernel.search.table import Table, TableParent
 CHANCE = WN(sd=1e-3, fixed=["sd"])
 """The kernel by which no input says anything of the class."""
 _FEW_INPUTS = 16
+_SEARCHED_ROWS = 700
 _REFITTED_ROWS = 1200
 """More rows get only the one closing step that every long search takes."""
 
@@ -38,7 +40,7 @@ def first_candidates(space: Space) -> Iterator[Candidate]:
     yield from (c for c in map(_noiseless, starts) if c.kernel is CHANCE or len(table.varying) <= _FEW_INPUTS)
     if len(columns := table.numeric) > 1 and table.kinds:
         kind, deviations = table.kinds[0], np.array(space.inputs.deviations)[columns]
-        shape = {parameter.name: 1.0 for parameter in kind.parameters[2:]}
+        shape: dict[str, Any] = {parameter.name: 1.0 for parameter in kind.parameters[2:]}
         labels = [f for j in table.varying if j not in columns and (f := table.factor(j, 3.0))]
         # Each input is measured by its standard deviation, or by its range, which suits sparse ones.
         for units in (deviations, np.ones(len(columns))):
@@ -62,7 +64,7 @@ def _regrouped(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
     for term in parent.signal:
         for group in (part for part in factors(term) if isinstance(part, Group) and part.aspect):
             lengths = lengths_of(group)
-            untied = Group(group.kind, group.columns, list(lengths.values()), sd=1.0, **shape_of(group))
+            untied = _like(group, list(lengths), list(lengths.values()))
             kernel = sum_of([replaced(term, [group], untied), *parent.others(term)])
             likelihood = evaluate(kernel, parent.sample)
             layout, gradient = likelihood.covariance.layout, likelihood.derivatives()[0]
@@ -80,6 +82,10 @@ def _regrouped(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
                 yield "split_lengthscale", sum_of([replaced(term, [group], split), *parent.others(term)])
 
 
+def _like(group: Group, columns: list[int], lengthscale: float | list[float], **rest: Any) -> Group:
+    return Group(group.kind, columns, lengthscale, sd=1.0, **rest | shape_of(group))
+
+
 def without_inputs(kernel: Kernel, columns: Collection[int], only: Kernel | None = None) -> Kernel:
     """A sum of products less some inputs, in one term or in all. A shared lengthscale stays shared."""
 
@@ -89,7 +95,7 @@ def without_inputs(kernel: Kernel, columns: Collection[int], only: Kernel | None
             if len(kept) > 1:
                 first = next(iter(kept.values()))
                 aspect = [length / first for length in kept.values()]
-                rest = Group(group.kind, list(kept), first, aspect=aspect, sd=1.0, **shape_of(group))
+                rest = _like(group, list(kept), first, aspect=aspect)
                 term = replaced(term, [group], rest)
         return narrowed(term, *columns)
 
@@ -107,15 +113,13 @@ def _noiseless(candidate: Candidate) -> Candidate:
 
 
 PLAN = TABLE._replace(first_candidates=first_candidates, children=children, final=None)
-SAMPLE = PLAN._replace(stages=(Stage(0, 0.0), *PLAN.stages[1:]))
-"""Its first winner is the best start, since all the rows may need inputs that the sample could do without."""
 
 
 def _searched_rows(space: Space) -> int:
     """A fit's cost grows with the classes times the cube of the rows."""
     problem = classes_of(space)
     assert problem
-    return max(round(700 / problem.latents ** (1 / 3)), 10 * problem.count)
+    return max(round(_SEARCHED_ROWS / problem.latents ** (1 / 3)), 10 * problem.count)
 
 
 def is_long(space: Space) -> bool:
@@ -133,6 +137,12 @@ def sample_of(space: Space) -> Space:
         turns[own] = np.arange(len(own))
     rows = np.sort(np.argsort(turns, kind="stable")[: _searched_rows(space)])
     return replace(space, problems={problem.transform: problem.take(rows)})
+
+
+def best_starts(tried: Iterable[Candidate]) -> list[Candidate]:
+    """They join the sample's winners, since all the rows may need inputs that the sample could do without."""
+    starts = (c for c in tried if c.move == "start" and not c.failure and c.kernel != CHANCE)
+    return sorted(starts, key=lambda candidate: candidate.standing)[:3]
 
 
 def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:

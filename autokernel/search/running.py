@@ -48,11 +48,14 @@ def search(
         space = outcome.space
         long, sample_plan = (long_series, SAMPLE) if space.inputs.is_series else (long_tables, TABLE)
         if is_classes := bool(classes.classes_of(space)):
-            long, sample_plan = classes, classes.SAMPLE
+            long, sample_plan = classes, classes.PLAN
         if long.is_long(space):
             sample = run(long.sample_of(space), sample_plan)
             _add_steps(outcome, sample, long_series.sample_name)
             winners = _leaders(sample, 1) if outcome.stopped else sample.winners
+            winners += (
+                classes.best_starts(sample.records.values()) if is_classes and not outcome.stopped else []
+            )
             beam = run(space, long.plan_for_all_rows(winners, dataset.n))
             # Screening left out the weakest harmonics, so one more step suits the values to all of them.
             ranking = _ranking(
