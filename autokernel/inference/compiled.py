@@ -23,4 +23,4 @@ def vectorised(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """For a function that only compiled code calls. Keep it in its callers' file, which keys their cache."""
-    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return njit(**_OPTIONS | {"forceinline": True, "no_cpython_wrapper": True})(function)

@@ -26,7 +26,7 @@ _RACE = (
 
 
 def fit_kernel(dataset: Dataset, kernel: Kernel, options: SearchOptions) -> Outcome:
-    """`kernel` is in the user's units, and its values are starts. They are for logs only if `options` asks."""
+    """`kernel` is in the user's units, and its values are starts. They are for logs if `options` asks."""
     began = time.monotonic()
     space = Space.of(dataset, replace(options, transform="none") if options.transform == "auto" else options)
     fitted = fit_in(space, kernel, next(iter(space.problems)))
