@@ -28,7 +28,7 @@ class _CompileNotice(event.Listener):
         if not self.has_spoken and function.py_func.__module__.startswith("autokernel."):
             self.has_spoken = True
             log.warning(
-                "Compiling the solvers for this machine, which takes about 20 s. %s",
+                "Compiling the solvers for this machine, which can take 30 s. %s",
                 "Later runs skip this."
                 if function.stats.cache_path
                 else "To keep the result, set NUMBA_CACHE_DIR to a folder that can be written.",

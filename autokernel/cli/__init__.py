@@ -16,6 +16,10 @@ BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    # These print what no user can act on: advice on a font cache, and tracebacks of a lost connection.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    for name in ("distributed.client", "distributed.utils"):
+        logging.getLogger(name).disabled = True
     sys.exit(run(sys.argv[1:]))
 
 
@@ -27,8 +31,6 @@ def run(words: Sequence[str]) -> int:
         log = logging.getLogger("autokernel")
         log.setLevel(logging.ERROR if arguments.quiet else logging.WARNING)
         log.addHandler(logging.lastResort)  # type: ignore[arg-type]
-        # With no home folder it prints advice about its font cache on every run.
-        logging.getLogger("matplotlib").setLevel(logging.ERROR)
         from autokernel.cli.commands import carry_out
 
         status = carry_out(arguments)
