@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from autokernel.inference import Model, NotPositiveDefinite, maximise
-from autokernel.kernels import WN, Cat, Kernel, Matern32, product_of, sum_of
+from autokernel.kernels import Cat, Kernel, Matern32, normal_form, product_of, sum_of
 from autokernel.search import Space
 from autokernel.search.products import columns_of, radial
 
@@ -30,7 +30,8 @@ def broad_member(winner: Model, space: Space) -> tuple[Model, float] | None:
         labels = [Cat(input=j, sd=1.0, contrast=reach**-2) for j in columns if j in inputs.labelled]
         return product_of([*labels, radial(Matern32, lengths)] if lengths else labels)
 
-    terms = [*(together([j], 2.0).times(0.3) for j in used), together(used, 3.0).times(0.7), WN(sd=0.2)]
+    noise = [term.kernel for term in normal_form(winner.scaled_kernel) if term.is_noise]
+    terms = [*(together([j], 2.0).times(0.3) for j in used), together(used, 3.0).times(0.7), *noise]
     with suppress(NotPositiveDefinite):
         model = Model(maximise(sum_of(terms), problem, _STEPS, 0.1).kernel, problem)
         errors, others = (each.leave_one_out()[0] / problem.spread for each in (winner, model))

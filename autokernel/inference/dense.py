@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from autokernel.arrays import Floats
+from autokernel.errors import InputError
 from autokernel.inference.covariance import Covariance
 from autokernel.inference.dense_loops import add_gathered, contract, multiply_gathered, symmetric_row_sums
 from autokernel.inference.lanes import padded
@@ -22,6 +23,7 @@ from autokernel.inference.solver import NotPositiveDefinite, Slopes, Solver
 from autokernel.kernels import Group, Stationary
 
 MAX_ROWS = 4000
+_MOST_DRAWN = 10_000
 _QUERY_CELLS = 1 << 20
 
 Way = tuple[str, Any]
@@ -217,9 +219,17 @@ class Dense(Solver):
         return means, variances
 
     def deviations(self, x: Floats, terms: Sequence[int], count: int, rng: np.random.Generator) -> Floats:
+        check_joint_size(x)
         kernel = self.kernel_of(terms)
         cross = self.whiten(kernel(x, self.problem.x))
         return draws(kernel(x, x) - cross @ cross.T, count, rng)
+
+
+def check_joint_size(x: Floats) -> None:
+    if len(x) > _MOST_DRAWN:
+        raise InputError(
+            f"Joint draws from this model are limited to {_MOST_DRAWN:,} points, not {len(x):,}."
+        )
 
 
 def draws(covariance: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -15,7 +15,7 @@ from scipy.linalg import blas, lapack
 
 from autokernel.arrays import Floats, Ints
 from autokernel.inference.covariance import Covariance
-from autokernel.inference.dense import draws, inverse_of
+from autokernel.inference.dense import check_joint_size, draws, inverse_of
 from autokernel.inference.grid import Axis, along_axes, axes_of, is_separable, outer_product
 from autokernel.inference.problem import Problem
 from autokernel.inference.solver import NotPositiveDefinite, Slopes, Solver
@@ -216,6 +216,7 @@ class GridBasis(Solver):
         return means, variances
 
     def deviations(self, x: Floats, terms: Sequence[int], count: int, rng: np.random.Generator) -> Floats:
+        check_joint_size(x)
         features = self._features(x, terms)
         learned = features @ (features - features @ self._posterior).T
         return draws(self.kernel_of(terms)(x, x) - learned, count, rng)

@@ -23,6 +23,7 @@ LEAST_CYCLES = 3.0
 """How often a searched period must repeat. A calendar period needs two passes."""
 UNEVEN_CYCLES = (5_000, 50_000)
 """Uneven rows can show periods below their spacing. The shortest tried repeats between this many times."""
+MOST_TABLE_ROWS, MOST_INPUTS = 2_000_000, 500
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ class Space:
 
     @classmethod
     def _of_table(cls, dataset: Dataset, options: SearchOptions) -> Space:
+        if dataset.n > MOST_TABLE_ROWS or len(dataset.columns) > MOST_INPUTS:
+            raise InputError(f"A table is limited to {MOST_TABLE_ROWS:,} rows and {MOST_INPUTS} inputs.")
         labelled = [j for j, column in enumerate(dataset.columns) if column.categories is not None]
         inputs, values, error = Inputs(dataset.x, False, labelled), dataset.y, dataset.error
         if dataset.value_categories is not None:
