@@ -33,13 +33,16 @@ class Part:
         self.offset = 0.0
         """What the part hands over to the level."""
 
+    @property
+    def shift(self) -> float:
+        """The constant by which the part differs from the sum of its own terms."""
+        return sum(part.offset for part in self.borrowed) - self.offset
+
     @cached_property
     def values(self) -> Floats:
         """The posterior mean at each row."""
         model = self.fit.model
-        constant = (
-            self.group.has_level * model.mean + sum(part.offset for part in self.borrowed) - self.offset
-        )
+        constant = self.group.has_level * model.mean + self.shift
         return sum((model.parts[number] for number in self.group.terms), np.full(model.problem.n, constant))
 
     def at(self, x: Floats) -> Curve:
@@ -106,13 +109,17 @@ class Part:
 
     def switches(self) -> list[str]:
         """Edges at which one form of the part gives way to another."""
-        said = []
+        when, ranges = [], []
         for before, after in pairwise(self.spells):
             if before.is_active and after.is_active and after.start:
-                old, new = (self.fit.voice.size(np.ptp(self.values[spell.rows])) for spell in (before, after))
-                sizes = f": its range from low to high goes from {old} to {new}" if old != new else ""
-                said.append(f"The pattern changes {self.fit.when(after.start)}{sizes}.")
-        return said
+                when.append(self.fit.when(after.start))
+                ranges.append(
+                    [self.fit.voice.size(np.ptp(self.values[spell.rows])) for spell in (before, after)]
+                )
+        if len(when) > 2:
+            return [f"The pattern changes {join(when)}."]
+        sizes = [f": its range from low to high goes from {a} to {b}" if a != b else "" for a, b in ranges]
+        return [f"The pattern changes {date}{size}." for date, size in zip(when, sizes, strict=True)]
 
     def dating(self) -> list[str]:
         """How sure each date is, and how long a gradual change takes."""

@@ -64,7 +64,9 @@ def describe_noise(part: Part) -> Account:
         is_sharp = not any(edge and fit.is_gradual(edge) for edge in (spell.start, spell.end))
         if middle < floor or not spell.is_active:
             return "next to nothing"
-        if is_sharp and high > 1.3 * low:
+        if high > 1.3 * low and not is_sharp:
+            return f"around {voice.either_way(middle)}"
+        if high > 1.3 * low:
             return f"between {join(voice.either_way(end(sds[spell.rows])) for end in (np.min, np.max))}"
         return voice.either_way(middle)
 

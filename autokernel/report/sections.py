@@ -50,8 +50,9 @@ def sections(explanation: Explanation, plots: PartPlots) -> list[Section]:
             continue
         if not section.is_noise:
             section.plots += plots.running_sum(section.parts_so_far, name)
-        if sum(not plot.wide for plot in section.plots) % 2:
-            section.plots[0] = replace(section.plots[0], wide=True, height=2.2)
+        halves = [at for at, plot in enumerate(section.plots) if not plot.wide]
+        if len(halves) % 2:
+            section.plots[halves[0]] = replace(section.plots[halves[0]], wide=True, height=2.2)
         found.append(section)
     return found
 

@@ -101,7 +101,7 @@ class Report:
     def html(self) -> str:
         winner = self.outcome.ranking[0]
         with one_thread():
-            steps = [section.terms for section in self.sections if not section.is_noise]
+            steps = [section.parts_so_far for section in self.sections if not section.is_noise]
             return render(
                 "series.html.j2",
                 report=self,

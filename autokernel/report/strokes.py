@@ -71,7 +71,7 @@ class Strokes:
         most = 6 if is_narrow(ax) else 11
         if axis.is_dates:
             locator = _DateLocator(minticks=2, maxticks=most)
-            locator.maxticks[dates.MONTHLY] = most * 3 // 4  # These labels are the longest.
+            locator.maxticks[dates.MONTHLY] = max(most * 3 // 4, 5)  # These labels are the longest.
             formats = ["%Y", "%b %Y", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
             firsts = ["%Y", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
             ax.xaxis_date()

@@ -82,7 +82,8 @@ def test_an_exact_or_short_series_gets_no_checks():
 def test_block_errors_match_dense_algebra():
     y = np.sin(np.arange(80) / 9) + np.cos(np.arange(80) * 2 * np.pi / 7.9) + noise(80, 0.3)
     kernel = SE(sd=0.7, lengthscale=0.4) + Per(sd=0.7, lengthscale=2, period=0.2) + WN(sd=0.3)
-    fit = held(load(y), kernel).fit
+    explanation = held(load(y), kernel)
+    fit, steps = explanation.fit, [explanation.parts[:1], explanation.parts[:2]]
     whole, errors = fit.model.kernel(fit.times), np.empty((3, 80))
     for block in np.split(np.arange(80), 10):
         rest = np.delete(np.arange(80), block)
@@ -96,4 +97,4 @@ def test_block_errors_match_dense_algebra():
             mean + parts[0],
             mean + parts[0] + parts[1],
         ]
-    assert block_errors(fit, [(0,), (1,)]) == pytest.approx(np.abs(errors).mean(axis=1), rel=0.01)
+    assert block_errors(fit, steps) == pytest.approx(np.abs(errors).mean(axis=1), rel=0.01)

@@ -10,8 +10,9 @@ from matplotlib import dates, pyplot
 from series import monthly, noise, shop
 
 import autokernel as ak
-from autokernel.report.plots import HALF, svg
-from autokernel.report.strokes import envelope
+from autokernel.data import load
+from autokernel.report.plots import HALF, WIDE, svg
+from autokernel.report.strokes import Strokes, envelope
 
 CYCLE = "Lin + Per(period=fixed(365.25)) + WN"
 
@@ -98,3 +99,14 @@ def test_an_envelope_keeps_every_extreme_and_every_gap():
     assert (np.nanmin(low), np.nanmax(high)) == (y.min(), y.max())
     assert np.isnan(high[(at > 5100) & (at < 7900)]).all()
     assert high[(at >= 8000) & (at <= 8100)].tolist() == [y[5000:5050].max()] * 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("width", [HALF, WIDE])
+def test_any_span_of_dates_gets_a_few_ticks(width):
+    ax = pyplot.figure(figsize=(width, 2)).add_subplot()
+    Strokes(ax, load(monthly()).axis)
+    for days in np.geomspace(1e-4, 1e5, 300):
+        ax.set_xlim(18_000.3, 18_000.3 + days)
+        ticks = ax.get_xticks()
+        assert 1 <= np.sum((ticks >= 18_000.3) & (ticks <= 18_000.3 + days)) <= 1.7 * width
