@@ -19,7 +19,7 @@ def errors(name, horizon):
     ends = (dataset.axis.index.get_indexer(ours.forecasts["cutoff"].unique()) + 1 + horizon).tolist()
     theirs = np.ravel([forecast for forecast, _ in ask_peer("Prophet", dataset, horizon, [], ends)])
     maes = ours.overall["mae"], np.abs(theirs - ours.forecasts["y"]).mean(), ours.overall["naive_mae"]
-    return *(f"{mae:.4g}" for mae in maes), f"{ours.overall['coverage-95']:.0%}"
+    return *(f"{mae:.5g}" for mae in maes), f"{ours.overall['coverage-95']:.0%}"
 
 
 if __name__ == "__main__":

@@ -38,6 +38,8 @@ from autokernel.search import Space
 FITTED_ROWS = 4000
 """The values come from this many recent rows. The model then sees every row."""
 _STEPS, _PRECISION = 15, 0.02
+_SHORT_ROWS = 150
+"""A longer series can show that its drift itself changes, slowly."""
 _WEEKDAY_MONTHS = 1 / (365.25 / 12 / 7 % 1)
 """Months differ in how many of each weekday they hold. This is the week's period, seen once a month."""
 
@@ -95,6 +97,9 @@ class Structural:
         yield _Part(self._space.walk(0.2 / math.sqrt(gap)), self._loosened(0.5))
         yield _Part(Matern32(sd=0.74, lengthscale=20 * gap / math.sqrt(sparseness)), self._loosened(0.4, 0.4))
         yield _Part(Lin(sd=0.026 * sparseness / gap, location=0, fixed=["location"]), self._loosened(0.4))
+        if len(self._space.times) > _SHORT_ROWS:
+            slow = self._span / 3
+            yield _Part(Matern32(sd=0.18 * math.sqrt(slow / gap), lengthscale=slow), self._loosened(0.5, 0.3))
         if year and abs(months - 1) < 0.01:
             month = axis.step / float(self._space.inputs.stretches[0])
             yield _Part(Cos(sd=0.11, period=_WEEKDAY_MONTHS * month, fixed=["period"]), (2.0,))
