@@ -67,7 +67,8 @@ def _searched_share(winner: Model, structural: Model) -> float:
     """A tenth on a short series and half on a long one. More if the winner's errors are far the smaller."""
     theirs, ours = (_typical_error(model) for model in (winner, structural))
     by_length = 0.5 / (1 + (250 / winner.problem.n) ** 2)
-    return float(np.clip(max(by_length, 1 - 2 * theirs / ours if ours else 0.0), 0.1, 1 - 1e-9))
+    far = 2 + 100 / winner.problem.n  # On few rows, a winner can have small errors by overfitting.
+    return float(np.clip(max(by_length, 1 - far * theirs / ours if ours else 0.0), 0.1, 1 - 1e-9))
 
 
 def _recent(model: Model) -> Model:

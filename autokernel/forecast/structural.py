@@ -95,8 +95,11 @@ class Structural:
         yield _Part(WN(sd=0.26), (2.2,))
         yield _Part(Matern12(sd=0.5, lengthscale=2 * gap), self._loosened(0.9, 0.7))
         yield _Part(self._space.walk(0.2 / math.sqrt(gap)), self._loosened(0.5))
-        yield _Part(Matern32(sd=0.74, lengthscale=20 * gap / math.sqrt(sparseness)), self._loosened(0.4, 0.4))
-        yield _Part(Lin(sd=0.026 * sparseness / gap, location=0, fixed=["location"]), self._loosened(0.4))
+        steady = _steadiness(next(iter(self._space.problems.values())).y[self._first_row :])
+        swing, drift = math.hypot(0.74, steady), math.hypot(0.026 * sparseness, 0.2 * steady)
+        fading = Matern32(sd=swing, lengthscale=20 * gap / math.sqrt(sparseness))
+        yield _Part(fading, self._loosened(0.4, 0.4))
+        yield _Part(Lin(sd=drift / gap, location=0, fixed=["location"]), self._loosened(0.4))
         if len(self._space.times) > _SHORT_ROWS:
             slow = self._span / 3
             yield _Part(Matern32(sd=0.18 * math.sqrt(slow / gap), lengthscale=slow), self._loosened(0.5, 0.3))
@@ -155,6 +158,16 @@ def _typical_jump(values: Floats) -> float:
     """The root mean square change from row to row, unless a few rows make up most of it."""
     jumps = np.abs(np.diff(values))
     return max(min(math.sqrt(np.mean(jumps**2)), 2.5 * float(np.quantile(jumps, 0.8)) or math.inf), 1e-3)
+
+
+def _steadiness(values: Floats) -> float:
+    """About the mean change over the changes' spread, where that is large, and otherwise near 0.
+
+    The priors would take a few rows of plain, steady growth for a random walk, and stop it short.
+    """
+    jumps = np.diff(values)
+    ratio = math.sqrt(np.clip(jumps.mean() ** 2 / (jumps.var() + 1e-12) - 1 / len(jumps), 0, 900))
+    return ratio * min(ratio, 1)
 
 
 def _values(term: Term, role: Role) -> list[float]:

@@ -105,7 +105,7 @@ def test_a_table_averages_its_ranked_models():
     dataset = load(rows, ReadOptions(value="y", inputs=["a", "b"]))
     outcome = search(dataset, QUICK)
     ensemble = Ensemble.of(outcome, dataset)
-    assert {id(model) for model, _ in ensemble.members} <= {id(ranked.model) for ranked in outcome.ranking}
+    assert ensemble.members[0].model is outcome.best and ensemble.stretch is None
     frame = forecast_frame(ensemble, {"a": [0.5], "b": [0.2]})
     assert "ds" not in frame and frame["yhat"][0] == pytest.approx(1.3, abs=0.05)
 

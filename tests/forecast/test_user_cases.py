@@ -126,7 +126,8 @@ def test_one_year_shows_no_cycle_and_a_tiny_change_does_not_flip_the_forecast():
     results = [ak.search(series(values + noise(12, 0.05, seed))) for seed in range(5)]
     medians = np.array([result.forecast(6)["yhat"] for result in results])
     assert not any("Per" in model.kernel.structure for model, _ in results[0].ensemble.members)
-    assert np.all(np.diff(medians) > 0) and np.ptp(medians, axis=0).max() < 1.5
+    np.testing.assert_allclose(medians[0], 100 + 5 * np.arange(12, 18), rtol=0.04)
+    assert np.ptp(medians, axis=0).max() < 1.5
 
 
 def test_a_constant_and_an_exact_line_go_on():
