@@ -14,10 +14,11 @@ from autokernel.search.candidates import Candidate
 from autokernel.search.evaluator import Evaluator
 from autokernel.search.fitting import Heat
 from autokernel.search.options import EFFORTS
-from autokernel.search.plans import Plan, Stage
+from autokernel.search.plans import Lap, Plan, Stage
 from autokernel.search.rewriting import has
 from autokernel.search.space import Space
 
+_SIMPLIFYING = (Lap(Heat(1)), Lap(Heat(4, 0.1), 2, 10.0))
 _NEAR = 1.0
 """A candidate this close to the lead may be ahead of it, since a coarse score is no more precise."""
 
@@ -68,6 +69,7 @@ class Beam:
             self._race(self.plan.first_candidates(self.space), width=2)
             for stage in self.plan.stages[: 1 + EFFORTS.index(effort)]:
                 self._run_stage(stage)
+                self._simplify()
                 self.winners += [self.best] if self.best else []
         finally:
             self._record()
@@ -91,7 +93,15 @@ class Beam:
             self._expanded.update((parent.name, is_wide) for parent in parents)
             families = (self.plan.children(parent, self.space, is_wide) for parent in parents)
             self._race((child for family in families for child in family), stage.width)
-            idle = 0 if self.best and self.best.score < before.score - 0.5 else idle + 1
+            if (gain := before.score - (self.best or before).score) < stage.least_gain:
+                return
+            idle = 0 if gain > 0.5 else idle + 1
+
+    def _simplify(self) -> None:
+        before = None
+        while self.plan.simpler and self.best and self.best is not before:
+            before = self.best
+            self._race(self.plan.simpler(before, self.space, False), 1, _SIMPLIFYING)
 
     def _size(self, candidate: Candidate) -> int:
         return count_parameters(candidate.kernel, self.space.problems[candidate.transform])
@@ -102,13 +112,13 @@ class Beam:
         is_padding = parent and candidate.score > parent.score and self._size(candidate) > self._size(parent)
         return not candidate.failure and not is_padding
 
-    def _race(self, proposals: Iterable[Candidate], width: int) -> None:
+    def _race(self, proposals: Iterable[Candidate], width: int, laps: tuple[Lap, ...] = ()) -> None:
         self._racing = runners = []
         for proposal in proposals:
             if (start := proposal.start) not in self._starts:
                 runners.append(proposal)
                 self._starts.add(start)
-        for heat, places, margin in self.plan.race if runners else ():
+        for heat, places, margin in (laps or self.plan.race) if runners else ():
             runners.sort(key=lambda candidate: candidate.standing)
             limit = min(runners[0].score, self._coarse_leads["score"]) + margin * width
             # A round that trails its parent still yields a next parent, so its leader always runs on.

@@ -38,6 +38,8 @@ def run_heat(candidate: Candidate, space: Space, heat: Heat) -> Candidate:
     try:
         with np.errstate(all="ignore"):
             kernel = settle_dates(candidate.kernel, problem) if heat.settles else candidate.kernel
+            if kernel is not candidate.kernel and flaw(kernel, space):
+                kernel = candidate.kernel
             fit = maximise(kernel, problem, heat.steps, heat.precision, heat.tolerance)
             kernel = simplify(fit.kernel)
             is_rescored = is_exact and problem.n <= EXACT_ROWS and not problem.own_likelihood

@@ -9,7 +9,7 @@ from autokernel.kernels import RW, SE, WN, C, Kernel, Lin, Product, count_terms,
 from autokernel.search.candidates import Candidate
 from autokernel.search.moves import SERIES_MOVES, Move
 from autokernel.search.moves.periods import cycles, on_calendar
-from autokernel.search.moves.terms import constant_like, decay, decays
+from autokernel.search.moves.terms import add_simple, constant_like, decay, decays
 from autokernel.search.parent import Parent
 from autokernel.search.periodogram import dominant_wave
 from autokernel.search.prices import is_tangled
@@ -69,7 +69,7 @@ def children(
         for kernel in move(parent):
             if 0 < count_terms(kernel) <= _MOST_TERMS and not is_tangled(kernel):
                 yield Candidate(_completed(kernel, space), candidate.transform, move.__name__, candidate.name)
-    for transform in space.problems if moves is SERIES_MOVES else ():
+    for transform in space.problems if add_simple in moves else ():
         if transform is not candidate.transform:
             kernel = (
                 everywhere(parent.kernel, _without_growth) if transform is Transform.LOG else parent.kernel

@@ -52,7 +52,10 @@ def sample_rows(n: int, seed: int) -> Ints:
 
 
 def sample_rows_of(space: Space) -> Space:
-    rows = sample_rows(len(space.times), space.seed)
+    # Rows that share a time set the least noise that a model can have, so the sample needs some.
+    repeats = np.flatnonzero(np.diff(space.times) < space.gap / 100)
+    repeats = repeats[:: 1 + len(repeats) // 30]
+    rows = np.union1d(sample_rows(len(space.times), space.seed), [repeats, repeats + 1])
     return replace(
         space, problems={transform: problem.take(rows) for transform, problem in space.problems.items()}
     )
@@ -73,7 +76,7 @@ def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
         return (Candidate(c.kernel, c.transform, "use_all_rows", sample_name(c.name)) for c in winners)
 
     steps = 5 if n < 20_000 else 3 if n < 200_000 else 2
-    stage = Stage(rounds=4, work=2.5 + n * 3e-5)
+    stage = Stage(rounds=4, work=2.5 + n * 3e-5, least_gain=30 + n / 500)
     return Plan(
         first_candidates,
         partial(grammar.children, moves=REPAIRS),

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from autokernel.search import grammar, table_grammar
 from autokernel.search.candidates import Candidate
 from autokernel.search.fitting import FINAL, Heat
+from autokernel.search.moves import MAIN_MOVES, SERIES_MOVES, SIMPLIFICATIONS
 from autokernel.search.space import Space
 from autokernel.search.table import FEW_ROWS
 
@@ -23,6 +25,8 @@ class Stage(NamedTuple):
     width: int = 1
     patience: float = 0.0
     is_wide: bool = False
+    least_gain: float = -math.inf
+    """A round that gains less ends the stage."""
     widens: bool = False
     """Whether it turns to long shots once the winner's usual children have failed."""
 
@@ -43,6 +47,8 @@ class Plan(NamedTuple):
     race: tuple[Lap, ...]
     stages: tuple[Stage, ...]
     final: Heat | None = FINAL
+    simpler: Callable[[Candidate, Space, bool], Iterable[Candidate]] | None = None
+    """Tried after each stage, so that a winner that ran out of work keeps no part that it can do without."""
 
 
 _SHORT_SERIES = Plan(
@@ -50,11 +56,15 @@ _SHORT_SERIES = Plan(
     grammar.children,
     race=(Lap(Heat(2)), Lap(Heat(4), 10, 15.0), Lap(Heat(20, settles=True), 3, 6.0)),
     stages=(Stage(2, 1.0), Stage(24, 4.0, patience=0.2), Stage(30, 30.0, 3, patience=0.3, is_wide=True)),
+    simpler=partial(grammar.children, moves=SIMPLIFICATIONS),
 )
 _SERIES = _SHORT_SERIES._replace(
     race=(Lap(Heat(1)), Lap(Heat(2), 14), Lap(Heat(4), 5, 20.0), Lap(Heat(15, settles=True), 2, 8.0))
 )
 SAMPLE = _SERIES._replace(
+    children=lambda c, space, is_wide: grammar.children(
+        c, space, is_wide, SERIES_MOVES if is_wide else MAIN_MOVES
+    ),
     race=(Lap(Heat(1)), Lap(Heat(2, 0.2), 7), Lap(Heat(6, 0.2, settles=True), 2, 20.0)),
     stages=(Stage(12, 2.5), Stage(0, 2.5), Stage(24, 40.0, 2, patience=0.1, is_wide=True)),
     final=None,

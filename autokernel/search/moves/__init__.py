@@ -47,3 +47,24 @@ REPAIRS: tuple[Move, ...] = (
     changes.set_aside_outliers,
 )
 """For a model of a long series, which was found on a sample of its rows."""
+
+MAIN_MOVES: tuple[Move, ...] = (
+    terms.add_simple,
+    terms.add_smooth,
+    terms.add_curve,
+    terms.let_drift,
+    terms.swap_factor,
+    periods.add_calendar_cycle,
+    periods.add_found_cycle,
+    periods.make_steady,
+    periods.add_wandering_cycle,
+    periods.modulate_cycle,
+    periods.rescale_period,
+    changes.add_step,
+    changes.add_bend,
+    changes.add_unsettled_spell,
+    changes.set_aside_outliers,
+)
+"""Those that pay most often on the sample of a long series, where fits are dearer."""
+
+SIMPLIFICATIONS: tuple[Move, ...] = (terms.drop, periods.fix_to_calendar)
