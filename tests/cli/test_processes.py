@@ -56,7 +56,7 @@ def test_ctrl_c_gives_the_best_model_so_far(run):
 
 
 def test_a_killed_search_resumes_and_gives_the_same_forecast(run):
-    line = "forecast --example airline --horizon 2"
+    line = "forecast --example co2 --horizon 2"
     process = start(f"{line} --checkpoint work")
     wait_for(has_fits("work"), process)
     process.kill()
