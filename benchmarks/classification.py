@@ -84,17 +84,14 @@ def main():
     parser.add_argument("tables", nargs="*", default=TABLES, metavar="TABLE", help=", ".join(TABLES))
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--folds", type=int, default=5, help="how many of the five folds to run")
-    parser.add_argument(
-        "--process-folds", type=int, default=5, help="the same for scikit-learn's slow process"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="for the folds")
+    parser.add_argument("--process-folds", type=int, help="the same for scikit-learn's slow process")
+    parser.add_argument("--shuffles", type=int, default=1, help="repeats; one wine is over half a point")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     for name in (name for name in arguments.tables if not (arguments.quick and name == "digits")):
         x, y = table(name)
-        folds = list(StratifiedKFold(5, shuffle=True, random_state=arguments.seed).split(x, y))[
-            : arguments.folds
-        ]
+        splits = (StratifiedKFold(5, shuffle=True, random_state=seed) for seed in range(arguments.shuffles))
+        folds = [fold for split in splits for fold in list(split.split(x, y))[: arguments.folds]]
         with threadpool_limits(1):
             scores = {
                 "KernelSearchClassifier": score(ak.KernelSearchClassifier(), x, y, folds),

@@ -99,28 +99,14 @@ def test_the_commands_keep_text_as_text(result, rings, tmp_path, monkeypatch, ca
     monkeypatch.chdir(tmp_path)
     result.save("model.json")
     rings[:20].to_csv("new.csv", index=False)
-    assert (
-        run(
-            [
-                "report",
-                "--model",
-                "model.json",
-                "--future",
-                "new.csv",
-                "--components",
-                "rows.csv",
-                "--figures",
-                "plots",
-            ]
-        )
-        == 0
-    )
+    files = ["--model", "model.json", "--future", "new.csv"]
+    assert run(["report", *files, "--components", "rows.csv", "--figures", "plots"]) == 0
     page = (tmp_path / "report.html").read_text()
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     assert (tmp_path / "plots" / "boundary.pdf").exists()
     capsys.readouterr()
-    assert run(["forecast", "--model", "model.json", "--future", "new.csv"]) == 0
+    assert run(["forecast", *files]) == 0
     predicted, rows = pd.read_csv(io.StringIO(capsys.readouterr().out)), pd.read_csv("rows.csv")
     assert (len(predicted), len(rows)) == (20, 140)
     assert set(predicted.yhat) == set(rows.y.dropna()) == {"'=1+1", *ODD[1:]}
