@@ -11,7 +11,6 @@ from matplotlib.colors import to_rgb
 
 from autokernel.arrays import Floats
 from autokernel.explain.classes import ClassExplanation, Trial
-from autokernel.explain.words import percent
 from autokernel.report.plots import Plot, is_narrow, label
 from autokernel.report.style import AMBER, BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY
 
@@ -85,7 +84,7 @@ class ClassPlots:
             )
 
     def _score(self, trial: Trial) -> str:
-        return f"{percent(trial.accuracy)}{' of a sample' * (len(trial.codes) < self.dataset.n)} right"
+        return f"{trial.score}{' in a sample' * (len(trial.codes) < self.dataset.n)}"
 
     def boundary(self, columns: tuple[int, int], trial: Trial) -> Plot:
         across, up = (self._span(column, _CELLS) for column in columns)
@@ -130,7 +129,7 @@ class ClassPlots:
             )
             self._name_axis(ax.xaxis, column)
             ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
-            ax.set_ylabel("probability")
+            ax.set(ylabel="probability", ylim=(-0.08 - 0.3 * min(count / 5, 1), 1.05))
 
         title = f"With only {name}: {self._score(trial)}"
         return Plot(f"input {column} {name}", f"Each class's probability along {name}.", draw, title=title)
@@ -146,5 +145,5 @@ class ClassPlots:
             ax.grid(False, axis="y")
             ax.grid(True, axis="x")
 
-        title = "The evidence for each input. It is strong for those in blue."
+        title = f"The evidence for each input. It is strong for {'those in blue' if roles[-1].is_needed else 'none'}."
         return Plot("evidence", title, draw, True, title, height=0.9 + 0.24 * len(roles))

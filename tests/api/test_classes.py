@@ -146,3 +146,8 @@ def test_names_row_numbers_and_constants_are_not_inputs():
 def test_refusals(labels, options, why):
     with pytest.raises(ak.InputError, match=why):
         ak.search(uniform(len(labels), 1)[0].assign(y=labels), **{"value": "y", "classify": True} | options)
+
+
+def test_even_classes_without_their_one_input_are_called_a_guess():
+    frame = pd.DataFrame({"a": np.linspace(0, 1, 40) ** 2, "y": ["low"] * 20 + ["high"] * 20})
+    assert ak.search(frame, value="y").findings[1].endswith("gets no more right than a guess.")

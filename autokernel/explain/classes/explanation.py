@@ -31,7 +31,7 @@ class Role(NamedTuple):
     column: int
     name: str
     evidence: float
-    accuracy_without: float
+    score_without: str
     pair: tuple[int, int]
 
     @property
@@ -83,7 +83,7 @@ class ClassExplanation:
                 trial = self.trials.without(column)
             worse = np.where(np.tri(len(self.classes)), -np.inf, trial.mix_ups - whole.mix_ups)
             pair = divmod(int(worse.argmax()), len(self.classes))
-            roles.append(Role(column, self.names[column], trial.bic - whole.bic, trial.accuracy, pair))
+            roles.append(Role(column, self.names[column], trial.bic - whole.bic, trial.score, pair))
         return sorted(roles, key=lambda role: -round(role.evidence, 6))
 
     @cached_property
@@ -141,9 +141,7 @@ class ClassExplanation:
                 text += f" (medians {figure(medians[0], digits=3)} and {figure(medians[1], digits=3)})"
         whole = self.trials.whole
         sample = f" in a sample of {len(whole.codes):,} rows, against {percent(whole.accuracy)} with it"
-        return (
-            f"{text}. Without it, {percent(role.accuracy_without)} are right{sample * self.trials.is_sample}."
-        )
+        return f"{text}. Without it, the model gets {role.score_without}{sample * self.trials.is_sample}."
 
     @cached_property
     def findings(self) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from autokernel.arrays import Floats, Ints
+from autokernel.explain.words import percent
 from autokernel.inference import Model, bic, maximise
 from autokernel.inference.class_posterior import ClassPosterior
 from autokernel.kernels import Kernel, product_of
@@ -32,6 +33,12 @@ class Trial:
     @property
     def accuracy(self) -> float:
         return float(self.confusion.trace() / len(self.codes))
+
+    @property
+    def score(self) -> str:
+        """The accuracy in words. A row left out tips even classes against itself, so a guess can score 0."""
+        beats_guess = self.confusion.trace() > self.confusion.sum(axis=1).max()
+        return f"{percent(self.accuracy)} right" if beats_guess else "no more right than a guess"
 
     @property
     def log_loss(self) -> float:
