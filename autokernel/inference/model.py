@@ -18,7 +18,6 @@ from autokernel.inference.likelihood import FINE, SOLVERS, Likelihood, evaluate
 from autokernel.inference.problem import Problem
 from autokernel.inference.scattered import Scattered
 from autokernel.inference.semiseparable import Semiseparable
-from autokernel.inference.solver import COARSE
 from autokernel.kernels import POSITIONS, Kernel, Role, Term, normal_form
 
 EXACT_ROWS = 1200
@@ -78,11 +77,6 @@ class Model:
     @property
     def bic(self) -> float:
         return bic(self.nll, self.scaled_kernel, self.problem)
-
-    @cached_property
-    def coarse_bic(self) -> float:
-        """As the search's screening would score it, for comparing with other screened fits."""
-        return bic(evaluate(self.scaled_kernel, self.problem, COARSE).nll, self.scaled_kernel, self.problem)
 
     @cached_property
     def mean(self) -> float:

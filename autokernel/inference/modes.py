@@ -138,7 +138,7 @@ def _se_order(strength: float, lengthscales: float, errors: Floats, tolerance: f
     ratio = strength / lengthscales * min(1.0, lengthscales**2)
     place = min(max(int((math.log10(ratio + 1e-30) - LOWEST_SNR) / SNR_STEP) + 1, 0), errors.shape[1] - 1)
     for order in range(SE_ORDERS):
-        if errors[order, place] * (1 + lengthscales) < tolerance**2:
+        if errors[order, place] * (1 + lengthscales) < tolerance * min(tolerance, 1.0):
             return order
     return SE_ORDERS - 1
 

@@ -30,6 +30,9 @@ class Problem:
     errors_recur = True
     """Whether a new value has a typical error bar. A rate is predicted without the chance in its count."""
 
+    screening: float = 0.0
+    """The least tolerance of a coarse fit, for each row. It keeps the columns of long series affordable."""
+
     def __init__(
         self,
         inputs: Inputs,

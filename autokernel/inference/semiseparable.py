@@ -11,15 +11,16 @@ import numpy as np
 
 from autokernel.arrays import Bools, Floats, Ints
 from autokernel.inference import modes, recursions
-from autokernel.inference.covariance import Covariance, Tilt
+from autokernel.inference.covariance import Covariance, Tilt, covariance_of
 from autokernel.inference.dense import MAX_ROWS
 from autokernel.inference.inputs import on_lattice
 from autokernel.inference.low_rank import LowRank, tables_of
 from autokernel.inference.problem import NOISE_FLOOR, Problem
 from autokernel.inference.recursions import EXCLUDE_ROW, INCLUDE_ROW, SOLVE
 from autokernel.inference.solver import COARSE, NotPositiveDefinite, Slopes, Solver
+from autokernel.kernels import Kernel
 
-_SCREENING_RANK = 88
+_SCREENING_RANK = 120
 _SMALL = 300
 """Up to this many rows, the dense solver costs less than the screening rank does."""
 _RUNGS, _RUNG = 64, 1.5
@@ -93,19 +94,27 @@ class Semiseparable(Solver):
 
     def _plan(self, step: float, must_fit: bool) -> LowRank:
         """If it `must_fit`, the tolerance gives way to the limit on rank: the weakest modes are left out."""
-        limit = rank_limit(self.problem.n)
-        limit = min(limit, _SCREENING_RANK) if self.tolerance >= COARSE else limit
-
-        def plan(rung: int, max_rank: int = limit) -> LowRank:
-            assert self._tables
-            tolerance = self.tolerance * _RUNG**rung
-            return LowRank(self._tables, self.covariance, self._strengths, step, tolerance, max_rank)
-
-        if (exact := plan(0)).rank >= 0 or not must_fit:
-            return exact
-        rung = bisect.bisect_left(range(_RUNGS), True, lo=1, key=lambda rung: plan(rung).rank >= 0)
+        limit, tolerance = rank_limit(self.problem.n), self.tolerance
+        if tolerance >= COARSE:
+            limit = min(limit, _SCREENING_RANK)
+            tolerance = max(tolerance, self.problem.screening * self.problem.n)
+        if (plan := self._at(step, tolerance, limit)).rank >= 0 or not must_fit:
+            return plan
         # Some columns, such as one for each holiday, cannot be left out.
-        return plan(rung) if rung < _RUNGS else plan(_RUNGS // 3, 4 * limit)
+        fitting = self.tolerance_for(limit, step)
+        return self._at(step, fitting, limit) if fitting else self._at(step, self.problem.n, 4 * limit)
+
+    def _at(self, step: float, tolerance: float, limit: int) -> LowRank:
+        assert self._tables
+        return LowRank(self._tables, self.covariance, self._strengths, step, tolerance, limit)
+
+    def tolerance_for(self, rank: int, step: float) -> float | None:
+        """The least tolerance at which the kernel needs no more than `rank` columns."""
+        ladder = [self.tolerance * _RUNG**rung for rung in range(_RUNGS)]
+        rung = bisect.bisect_left(
+            ladder, True, key=lambda tolerance: self._at(step, tolerance, rank).rank >= 0
+        )
+        return ladder[rung] if rung < _RUNGS else None
 
     @staticmethod
     def _generate(low_rank: LowRank, covariance: Covariance, columns: Floats, sides: Ints) -> _Rows:
@@ -205,3 +214,15 @@ class Semiseparable(Solver):
         draws = (everything.colour(rng.standard_normal((len(batch), length))) for batch in batches)
         corrected = (observed.eliminate(observed.eliminate(draw), backward=True) for draw in draws)
         return np.concatenate([draw[:, places - first] for draw in corrected])
+
+
+def affordable_screening(kernel: Kernel, problem: Problem) -> float:
+    """A value for `problem.screening` that leaves `kernel` well within the limit on rank.
+
+    At the limit, a new term takes columns from the others, and so seems to do harm.
+    """
+    covariance = covariance_of(kernel, problem.x)
+    solver = Semiseparable(problem, covariance, covariance.noise() + problem.known_noise, COARSE)
+    room = int(0.62 * min(rank_limit(problem.n), _SCREENING_RANK)) + problem.x.shape[1]
+    found = solver.tolerance_for(room, problem.inputs.step) if math.isfinite(solver.cost) else None
+    return (found or 0.0) / problem.n

@@ -100,6 +100,11 @@ class Beam:
     def _simplify(self) -> None:
         before = None
         while self.plan.simpler and self.best and self.best is not before:
+            # Unless it has converged, its children gain on it by their extra steps alone.
+            if not self.best.converged and not self.best.is_exact:
+                self._racing = [self.best]
+                self._heat([0], Heat(10, 0.2))
+                self._promote([0])
             before = self.best
             self._race(self.plan.simpler(before, self.space, False), 1, _SIMPLIFYING)
 
@@ -132,7 +137,10 @@ class Beam:
         contenders = self._contenders()
         if self.plan.final:
             self._heat(contenders, self.plan.final)
-        for finalist in (runners[at] for at in contenders if not runners[at].failure):
+        self._promote(contenders)
+
+    def _promote(self, places: list[int]) -> None:
+        for finalist in (self._racing[at] for at in places if not self._racing[at].failure):
             _keep_better(self.finalists, finalist)
         self.best = min(self.finalists.values(), key=lambda candidate: candidate.standing, default=None)
         self._record()

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from autokernel.inference import COARSE, FINE, Model, evaluate
@@ -54,15 +55,20 @@ def without_terms(kernel: Kernel, terms: Collection[int]) -> Kernel:
 
 
 def _refitted(kernel: Kernel, model: Model, space: Space, steps: int) -> Candidate:
-    """A long series is refitted on its sample, and then scored, coarsely, on every row."""
+    """A long series is refitted on its sample, then scored on every row, as the model is."""
     candidate = Candidate(kernel, model.transform, "drop")
     if not long_series.is_long(space):
         return run_heat(candidate, space, Heat(steps, 0.05, FINE, is_judged=False))
-    on_sample = run_heat(
-        candidate, long_series.sample_rows_of(space), Heat(min(steps, 6), 0.2, is_judged=False)
+    winner = Candidate(model.scaled_kernel, model.transform, "start")
+    screened = long_series.screened_for(winner, space)
+    refit = run_heat(
+        candidate, long_series.sample_rows_of(screened), Heat(min(steps, 6), 0.2, is_judged=False)
     )
-    starts = [run_heat(start, space, Heat(0, is_judged=False)) for start in (candidate, on_sample)]
-    return min(starts, key=lambda start: start.bic)
+    base, *fits = (
+        run_heat(start, screened, Heat(0, is_judged=False)) for start in (winner, candidate, refit)
+    )
+    best, offset = min(fits, key=lambda fit: fit.bic), model.bic - base.bic
+    return replace(best, bic=best.bic + offset, score=best.score + offset)
 
 
 def evidence(model: Model, space: Space, terms: Collection[int]) -> Evidence | None:
@@ -75,8 +81,7 @@ def evidence(model: Model, space: Space, terms: Collection[int]) -> Evidence | N
     fit = _refitted(rest, model, space, 25)
     if math.isinf(fit.bic):
         return None
-    own = model.coarse_bic if long_series.is_long(space) else model.bic
-    return Evidence(fit.bic - own, fit.score - own - price(model.scaled_kernel, space))
+    return Evidence(fit.bic - model.bic, fit.score - model.bic - price(model.scaled_kernel, space))
 
 
 def date_intervals(model: Model) -> dict[float, tuple[float, float]]:

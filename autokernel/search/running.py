@@ -56,7 +56,10 @@ def search(
             winners += (
                 classes.best_starts(sample.records.values()) if is_classes and not outcome.stopped else []
             )
-            beam = run(space, long.plan_for_all_rows(winners, dataset.n))
+            screened = (
+                long_series.screened_for(winners[-1], space) if winners and space.inputs.is_series else space
+            )
+            beam = run(screened, long.plan_for_all_rows(winners, dataset.n))
             # Screening left out the weakest harmonics, so one more step suits the values to all of them.
             ranking = _ranking(
                 beam, _leaders(beam, 1), Heat(0 if outcome.stopped else 1, 1.0, FINE, is_judged=False)
