@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from autokernel.arrays import Floats
 from autokernel.explain.tables.explanation import Effect
 from autokernel.explain.tables.fit import Response, TableFit
-from autokernel.explain.words import Z95, figure, rounded_to
+from autokernel.explain.words import Z95, figure, join, rounded_to
 from autokernel.report.plots import Plot, is_narrow, label
 from autokernel.report.strokes import legend, number_axis
 from autokernel.report.style import AMBER, BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY
@@ -123,7 +123,9 @@ class TablePlots:
         cells = fit.mean(fit.across((first, x), (second, y)), effect.terms).reshape(len(y), len(x))
         cells -= cells.mean()
         unit = "the log" if fit.voice.is_log else fit.subject
-        title = f"What it adds to {unit}" + ", with its other inputs at their medians" * (len(ranked) > 2)
+        held = [f"{fit.names[r.column]} is {fit.show(r.column, fit.typical[r.column])}" for r in ranked[2:]]
+        where = f" where {join(held)}" if len(held) < 4 else ", with its other inputs at typical values"
+        title = f"What it adds to {unit}" + where * bool(held)
 
         def draw(ax: Axes) -> None:
             if fit.labels(second) and len(y) <= len(COLOURS):

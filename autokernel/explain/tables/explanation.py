@@ -110,6 +110,8 @@ class TableExplanation:
     def _component(self, effect: Effect) -> Component:
         fit, said, periods = self.fit, self._said(effect), self._periods(effect.terms)
         found = evidence(fit.model, fit.space, effect.terms) if effect.responses else None
+        if found and found.after_price < 2 and effect.share > 0.05:
+            said.append("The other parts could stand in for it, so the evidence for it as a part is weak.")
         return Component(
             name=effect.name,
             kind=effect.kind,
@@ -162,10 +164,12 @@ class TableExplanation:
     def roles(self) -> list[str]:
         """Which inputs act alone, which together, and which not at all."""
         fit = self.fit
-        bound = [
-            r.column for r in self.responses if r.dependent_variance >= _NEARLY_ADDITIVE * r.variance > 0
+        sets = [
+            [r.column for r in effect.responses if r.dependent_variance >= _NEARLY_ADDITIVE * r.variance > 0]
+            for effect in self.effects
+            if effect.interacts
         ]
-        sets = [[j for j in effect.columns if j in bound] for effect in self.effects]
+        bound = {column for each in sets for column in each}
         sets = [each for each in sets if len(each) > 1 and not any(set(each) < set(other) for other in sets)]
         together = list({frozenset(each): each for each in sets}.values())
         alone = [fit.names[column] for column in self.used if column not in bound]

@@ -116,7 +116,7 @@ def form(fit: TableFit, term: Term) -> str:
         said.append(
             f"switched where {fit.names[column]} is {join(fit.show(column, e) for e in gate.change.edges)}"
         )
-    return ", and ".join(said)
+    return ", and ".join(dict.fromkeys(said))
 
 
 def noise(fit: TableFit, terms: Sequence[int]) -> list[str]:
