@@ -77,6 +77,7 @@ class Beam:
     def _run_stage(self, stage: Stage) -> None:
         idle = 0
         for _ in range(stage.rounds):
+            self._level()
             if (before := self.best) is None or (self._work > stage.work and self._expanded):
                 return
             is_wide = stage.is_wide or (stage.widens and (before.name, False) in self._expanded)
@@ -100,13 +101,21 @@ class Beam:
     def _simplify(self) -> None:
         before = None
         while self.plan.simpler and self.best and self.best is not before:
-            # Unless it has converged, its children gain on it by their extra steps alone.
-            if not self.best.converged and not self.best.is_exact:
-                self._racing = [self.best]
-                self._heat([0], Heat(10, 0.2))
-                self._promote([0])
+            self._level()
             before = self.best
             self._race(self.plan.simpler(before, self.space, False), 1, _SIMPLIFYING)
+
+    def _level(self) -> None:
+        """A coarse leader must be refitted at the tolerance of its children, or they gain on it unfairly."""
+        if not (best := self.best) or best.is_exact or not self.plan.simpler:
+            return
+        space = self.space.screened_for(best.kernel, best.transform)
+        if space.problems[best.transform].screening > 3 * self.space.problems[best.transform].screening:
+            self.space, self._racing = space, [best]
+            self._heat([0], Heat(3, 0.2, is_judged=False))
+            if not self._racing[0].failure:
+                self.finalists, self._coarse_leads = {}, dict.fromkeys(self._coarse_leads, math.inf)
+            self._promote([0])
 
     def _size(self, candidate: Candidate) -> int:
         return count_parameters(candidate.kernel, self.space.problems[candidate.transform])

@@ -60,7 +60,7 @@ def _refitted(kernel: Kernel, model: Model, space: Space, steps: int) -> Candida
     if not long_series.is_long(space):
         return run_heat(candidate, space, Heat(steps, 0.05, FINE, is_judged=False))
     winner = Candidate(model.scaled_kernel, model.transform, "start")
-    screened = long_series.screened_for(winner, space)
+    screened = space.screened_for(winner.kernel, winner.transform)
     refit = run_heat(
         candidate, long_series.sample_rows_of(screened), Heat(min(steps, 6), 0.2, is_judged=False)
     )

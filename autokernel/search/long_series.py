@@ -3,7 +3,6 @@
 A Gaussian process restricted to some rows is the same process, so the sample needs no model of its own.
 """
 
-import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,11 +12,10 @@ import numpy as np
 
 from autokernel.arrays import Ints
 from autokernel.inference import COARSE, evaluate
-from autokernel.inference.semiseparable import affordable_screening
-from autokernel.kernels import WN, count_terms, sum_of
+from autokernel.kernels import WN, sum_of
 from autokernel.search import grammar, periodogram
 from autokernel.search.candidates import Candidate
-from autokernel.search.fitting import Heat, run_heat
+from autokernel.search.fitting import Heat
 from autokernel.search.moves import REPAIRS
 from autokernel.search.plans import Lap, Plan, Stage
 from autokernel.search.space import Space
@@ -68,18 +66,7 @@ def sample_of(space: Space) -> Space:
     # Whatever the scale of the series, this leaves cycles of every length standing out of their background.
     pilot = sum_of([space.walk(0.1 / math.sqrt(space.gap)), WN(sd=0.3), *space.effects])
     periods = periodogram.peak_periods(evaluate(pilot, list(space.problems.values())[-1], COARSE), space, 24)
-    sample = replace(sample_rows_of(space), likely_periods=tuple(periods.tolist()))
-    richest = max(grammar.first_candidates(sample), key=lambda start: count_terms(start.kernel))
-    return screened_for(run_heat(richest, sample, Heat(4, is_judged=False)), sample)
-
-
-def screened_for(candidate: Candidate, space: Space) -> Space:
-    """The space with one tolerance for all its coarse fits, so that their scores can be compared."""
-    screening = affordable_screening(candidate.kernel, space.problems[candidate.transform])
-    problems = {transform: copy.copy(problem) for transform, problem in space.problems.items()}
-    for problem in problems.values():
-        problem.screening = screening
-    return replace(space, problems=problems)
+    return replace(sample_rows_of(space), likely_periods=tuple(periods.tolist()))
 
 
 def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:

@@ -57,7 +57,9 @@ def search(
                 classes.best_starts(sample.records.values()) if is_classes and not outcome.stopped else []
             )
             screened = (
-                long_series.screened_for(winners[-1], space) if winners and space.inputs.is_series else space
+                space.screened_for(winners[-1].kernel, winners[-1].transform)
+                if winners and space.inputs.is_series
+                else space
             )
             beam = run(screened, long.plan_for_all_rows(winners, dataset.n))
             # Screening left out the weakest harmonics, so one more step suits the values to all of them.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from autokernel.errors import InputError
 from autokernel.inference import Inputs, Problem
 from autokernel.inference.classes import Classes
 from autokernel.inference.counts import working_rates
+from autokernel.inference.semiseparable import affordable_screening
 from autokernel.inference.threads import one_thread
 from autokernel.inference.vecchia import DENSE_ROWS
 from autokernel.kernels import RW, Kernel, Lin
@@ -135,6 +137,14 @@ class Space:
     @property
     def gap(self) -> float:
         return self.inputs.gaps[0]
+
+    def screened_for(self, kernel: Kernel, transform: Transform) -> Space:
+        """With one tolerance for every coarse fit of kernels like this one, so that their scores compare."""
+        screening = affordable_screening(kernel, self.problems[transform])
+        problems = {transform: copy.copy(problem) for transform, problem in self.problems.items()}
+        for problem in problems.values():
+            problem.screening = screening
+        return replace(self, problems=problems)
 
     def allows(self, kind: type[Kernel]) -> bool:
         return kind.__name__ in self.kernels
