@@ -66,7 +66,7 @@ def _with_arrays(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions
             raise InputError(
                 f"There are {len(table.rows):,} values, but `{role}` has the shape {np.shape(given)}."
             )
-        name = getattr(given, "name", None) or ("times" if role == "time" else role)
+        name = getattr(given, "name", None) or role
         table = replace(table, names=[*table.names, str(name)], columns=[*table.columns, pd.Series(given)])
         position: Any = len(table.names)
         options = replace(options, **{role: position})

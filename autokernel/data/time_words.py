@@ -59,8 +59,13 @@ def format_time(axis: "TimeAxis", number: float, grain: float) -> str:
         return month
     if days >= 0.95:
         return f"{stamp.day} {month}"
-    clock = f"{stamp.round('min'):%H:%M}" if days * 1440 >= 0.99 else f"{stamp:%H:%M:%S}"
-    stamp = stamp.round("min") if days * 1440 >= 0.99 else stamp
+    if days * 1440 >= 0.99:
+        stamp = stamp.round("min")
+        clock = f"{stamp:%H:%M}"
+    else:
+        places = min(max(-math.floor(math.log10(days * 86_400) + 0.005), 0), 6)
+        stamp = stamp.round(f"{10 ** (6 - places)}us")
+        clock = f"{stamp:%H:%M:%S.%f}"[: 9 + places].removesuffix(".")
     return f"{clock} on {stamp.day} {stamp.month_name()} {stamp.year}"
 
 

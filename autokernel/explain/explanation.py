@@ -11,6 +11,7 @@ from autokernel.data import Dataset, safe_cell
 from autokernel.explain.cycles import describe_cycle, period_error
 from autokernel.explain.effects import dated_finding, dated_lines, describe_effect, line_evidence
 from autokernel.explain.fit import Fit
+from autokernel.explain.grouping import overshoot
 from autokernel.explain.part import Part
 from autokernel.explain.records import Account, Component
 from autokernel.explain.responses import Line, is_dated, parts_of
@@ -95,6 +96,10 @@ class Explanation:
             aside = "" if not steps else f"the {steps[0]}" if len(steps) == 1 else "the changes of level"
             if group.kind == "level" or self.is_constant:
                 return describe_level(part, self._baseline, aside)
+            # A trend that other parts cancel would quote levels that were never seen.
+            has_effects = any(other.group.kind == "regressor" for other in self.parts)
+            if not aside and not has_effects and overshoot(part.values, self.fit.values):
+                aside = "the other parts"
             return describe_trend(part, aside)
         if group.kind == "level":
             return describe_step(part, self._baseline)

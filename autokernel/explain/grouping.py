@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from autokernel.arrays import Floats
 from autokernel.data import Dataset
 from autokernel.explain.records import Kind
 from autokernel.explain.voice import at
@@ -15,6 +16,8 @@ from autokernel.kernels import C, Cos, Lin, Outliers, Per, Stationary, Term
 
 _SLOW = 0.15
 """Variation is part of the trend if its lengthscale is at least this share of the span."""
+_OVERSHOOT = 0.05
+_Key = tuple[Kind, Hashable]
 _CALENDAR = {"day": "daily", "week": "weekly", "year": "yearly"}
 
 
@@ -88,15 +91,19 @@ def calendar_name(dataset: Dataset, period: float) -> str | None:
 def group_terms(dataset: Dataset, model: Model) -> list[Group]:
     """The level's group comes first, and is left out only if the model has neither a mean nor a trend."""
     first, last = dataset.x[[0, -1], 0]
-    keyed: dict[tuple[Kind, Hashable], list[int]] = {("trend", None): []}
+    keyed: dict[_Key, list[int]] = {("trend", None): []}
+    periods_seen = [period for term in model.terms for period in periods_of(term)]
     for number, term in enumerate(model.terms):
-        keyed.setdefault(_key(term, dataset), []).append(number)
+        keyed.setdefault(_key(term, dataset, periods_seen), []).append(number)
     trend = keyed["trend", None]
     for key in [key for key in keyed if key[0] == "level"]:
         # A jump that the trend's own terms take part in has no size of its own.
         own, others = (_edges([model.terms[n] for n in ns], first, last) for ns in (keyed[key], trend))
         near = 1.5 * (last - first) / dataset.n
         if any(abs(a.time - b.time) < near + a.ramp + b.ramp for a in own for b in others):
+            trend += keyed.pop(key)
+    for key in sorted((key for key in keyed if key[0] == "smooth"), key=lambda key: bool(key[1])):
+        if _completes_trend(dataset, model, keyed, key):
             trend += keyed.pop(key)
     groups: list[Group] = []
     for (kind, _), numbers in keyed.items():
@@ -113,6 +120,25 @@ def group_terms(dataset: Dataset, model: Model) -> list[Group]:
     return groups
 
 
+def overshoot(course: Floats, values: Floats) -> float:
+    """How far a course goes beyond the values' range, as a share of that range. A little counts as none."""
+    beyond = max(course.max() - values.max(), values.min() - course.min()) / (np.ptp(values) or math.inf)
+    return float(beyond) if beyond > _OVERSHOOT else 0.0
+
+
+def _completes_trend(dataset: Dataset, model: Model, keyed: dict[_Key, list[int]], key: _Key) -> bool:
+    """Whether some variation cancels part of the trend, or is nearly all of the series' course."""
+    slow = [
+        number for (kind, _), numbers in keyed.items() if kind in ("trend", "level") for number in numbers
+    ]
+    course, extra = (model.parts[numbers].sum(axis=0) for numbers in (slow, keyed[key]))
+    course, values = course + model.mean, model.transform.forward(dataset.y)
+    if overshoot(course + extra, values) < overshoot(course, values) / 2:
+        return True
+    memory = min(memory_of(model.terms[number]) for number in keyed[key])
+    return memory > _SLOW / 2 * np.ptp(dataset.x[:, 0]) and np.ptp(extra) > 0.8 * np.ptp(values)
+
+
 def _is_flat(term: Term) -> bool:
     return all(isinstance(factor, C) for factor in term.factors)
 
@@ -122,14 +148,22 @@ def _is_short(term: Term, dataset: Dataset) -> bool:
     return memory_of(term) < max(3 * dataset.axis.step, (dataset.x[-1, 0] - dataset.x[0, 0]) / 50)
 
 
-def _key(term: Term, dataset: Dataset) -> tuple[Kind, Hashable]:
+def _keep_step(period: float, other: float, span: float) -> bool:
+    """Whether two cycles drift apart by too little of a pass for the data to tell them apart."""
+    return abs(period / other - 1) < min(0.01, other / span / 2)
+
+
+def _key(term: Term, dataset: Dataset, periods_seen: list[float]) -> _Key:
     first, last = dataset.x[[0, -1], 0]
     if term.is_noise:
         return "outliers" if has(term, Outliers) else "noise", None
     if inputs := inputs_of(term):
         return "regressor", inputs
     if periods := periods_of(term):
-        return "periodic", tuple(f"{period:.4g}" for period in periods)
+        return "periodic", tuple(
+            next(seen for seen in periods_seen if _keep_step(period, seen, last - first))
+            for period in periods
+        )
     if _is_flat(term) and (edges := _edges([term], first, last)):
         return "level", edges
     if memory_of(term) < _SLOW * (last - first):

@@ -32,6 +32,9 @@ class Part:
         """Parts whose `offset` counts towards this one."""
         self.offset = 0.0
         """What the part hands over to the level."""
+        self.followers: list[Part] = []
+        """Parts that only change in size along with this one, which tells the change for them all."""
+        self.is_follower = False
 
     @property
     def shift(self) -> float:
@@ -109,6 +112,8 @@ class Part:
 
     def switches(self) -> list[str]:
         """Edges at which one form of the part gives way to another."""
+        if self.is_follower:
+            return ["The size changes along with the noise."]
         when, ranges = [], []
         for before, after in pairwise(self.spells):
             if before.is_active and after.is_active and after.start:
@@ -123,7 +128,7 @@ class Part:
 
     def dating(self) -> list[str]:
         """How sure each date is, and how long a gradual change takes."""
-        fit, edges, said = self.fit, self.group.edges, []
+        fit, edges, said = self.fit, () if self.is_follower else self.group.edges, []
         ramps = {fit.duration(edge.ramp) for edge in edges if fit.is_gradual(edge)}
         if len(ramps) == 1 and all(map(fit.is_gradual, edges)):
             said.append(f"{'Each' if len(edges) > 1 else 'The'} change takes about {ramps.pop()}.")
@@ -137,7 +142,9 @@ class Part:
         if len(spans) == len(edges) > 0 and all(early == late for early, late in spans):
             said.append(f"No neighbouring {dates} fit{'s' if len(edges) == 1 else ''} nearly as well.")
         elif spans:
-            ranges = join(early if early == late else f"{early} to {late}" for early, late in spans)
+            ranges = join(
+                f"{early} alone" if early == late else f"{early} to {late}" for early, late in spans
+            )
             opening = "dates have 95% intervals" if len(spans) > 1 else "date has a 95% interval"
             said.append(f"The {opening} of {ranges}.")
         return said

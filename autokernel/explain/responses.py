@@ -9,6 +9,7 @@ from autokernel.explain.fit import Fit
 from autokernel.explain.grouping import Group, group_terms, inputs_of, is_static, line_of
 from autokernel.explain.part import Part
 from autokernel.explain.records import Curve
+from autokernel.kernels import C
 
 _GRID = 80
 
@@ -80,7 +81,18 @@ def parts_of(fit: Fit) -> list[Part]:
     for part in parts:
         if isinstance(part, Bend) and parts[0].group.has_level:
             part.anchor(parts[0])
+    for noise in (part for part in parts if part.group.kind == "noise"):
+        noise.followers = [part for part in parts if _is_rescaled_with(part, noise)]
+        for part in noise.followers:
+            part.is_follower = True
     return parts
+
+
+def _is_rescaled_with(part: Part, noise: Part) -> bool:
+    """Whether all that happens at the part's edges is a change of scale that the noise shares."""
+    own, shared = ({gate.change for term in each.terms for gate in term.gates} for each in (part, noise))
+    is_scale = all(isinstance(side, C) for change in own for side in change.children)
+    return part.group.kind in ("smooth", "periodic") and bool(part.group.edges) and is_scale and own <= shared
 
 
 def is_dated(part: Part) -> bool:

@@ -26,8 +26,8 @@ def describe_variation(part: Part) -> Account:
         lasting = "Brief ups and downs fade within a few rows"
     headline = f"{lasting}, and typically move values by {fit.voice.either_way(size)}."
     row = int(np.abs(part.values).argmax())
-    side = "high" if part.values[row] > 0 else "low"
-    details = [f"The largest is a {side} of {fit.voice.size(part.values[row])} {at(fit.date(row))}."]
+    verb = "lifts" if part.values[row] > 0 else "lowers"
+    details = [f"The largest {verb} values by {fit.voice.size(part.values[row])} {at(fit.date(row))}."]
     if len(part.terms) == 1 and (degree(term) or has(term, RW)):
         course = _course(part, np.sqrt(product_of(term.factors).diagonal(fit.dataset.x[rows])), rows)
         details += [f"Their expected size {course}."] if course else []
@@ -73,6 +73,8 @@ def describe_noise(part: Part) -> Account:
     if part.group.edges:
         sizes = join(f"{within(spell)} {part.during(spell)}" for spell in _distinct(part.spells, sds))
         headline = f"The random noise{beyond} changes in size. Its standard deviation is {sizes}."
+        if names := [f"the {other.group.name}" for other in part.followers]:
+            headline += f" The same change of scale applies to {join(names)}."
     elif not (course := _course(part, sds, np.arange(len(sds)))):
         headline = f"Random noise{beyond} typically moves a value by {voice.either_way(typical)}."
     else:
@@ -102,13 +104,33 @@ def outlier_rows(part: Part) -> Ints:
     """The rows set aside, the furthest out first."""
     marks = [f.marks(part.fit.times) for t in part.terms for f in t.factors if isinstance(f, Outliers)]
     rows = np.flatnonzero(np.sum(marks, axis=0))
+    rows = rows[[_stands_out(part, row) for row in rows]] if len(rows) else rows
     return rows[np.argsort(-np.abs(part.values[rows]), kind="stable")]
+
+
+def _stands_out(part: Part, row: int) -> bool:
+    """A mark covers every row at its time, though only some of them may be odd."""
+    fit, size = part.fit, abs(part.values[row])
+    tied = slice(*(np.searchsorted(fit.times, fit.times[row], side) for side in ("left", "right")))
+    if size < np.abs(part.values[tied]).max() / 3:
+        return False
+    offsets = fit.axis.times.offset
+    if offsets is None or not np.ptp(offsets[tied]):
+        return True
+    # When clocks go back, rows an hour apart share a time, so they may differ by an hour's usual move.
+    lag = min(max(round(1 / 24 / fit.axis.step), 1), fit.dataset.n - 1)
+    return bool(size > np.quantile(np.abs(fit.values[lag:] - fit.values[:-lag]), 0.99))
 
 
 def describe_outliers(part: Part) -> Account:
     fit, rows = part.fit, outlier_rows(part)
     outlook = "Outliers are not repeated, and do not widen the bands."
     if not len(rows):
+        if part.values.any():
+            return Account(
+                "No row is an outlier, but the hour that repeats when clocks go back counts for less.",
+                outlook,
+            )
         return Account("No row lies at a time that was marked as an outlier.", outlook)
 
     def named(row: int) -> str:

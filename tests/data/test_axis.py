@@ -143,3 +143,12 @@ def test_numbers_are_used_as_given():
     for horizon in (0, 1.5, 10**9):
         with pytest.raises(InputError, match="horizon"):
             axis.future(horizon)
+
+
+def test_times_are_named_as_finely_as_the_rows_are_spaced():
+    for step, named in (("5ms", "00:00:00.035"), ("100ms", "00:00:00.7"), ("1s", "00:00:07")):
+        axis = load(
+            np.arange(20.0), ReadOptions(time=pd.date_range("2024-01-01", periods=20, freq=step))
+        ).axis
+        assert axis.format_time(axis.x[7]) == f"{named} on 1 January 2024"
+    assert load(np.arange(20.0), ReadOptions(time=np.arange(20))).axis.format_time(14) == "time 14"

@@ -105,3 +105,49 @@ def test_a_comparison_favours_the_true_kernel_and_names_the_difference():
 def test_explaining_loads_no_plotting():
     code = "import sys, autokernel.explain; sys.exit('matplotlib' in sys.modules or 'jinja2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_variation_that_cancels_the_trend_is_told_with_it():
+    rows = np.arange(200)
+    y = 10 + 3 * np.sin(rows / 9) + 12 * (rows >= 150) * np.exp((150 - rows) / 3) + noise(200, 0.05)
+    step = "Lin(sd=fixed(0.02), location=fixed(6100)) * Lin(sd=fixed(0.0003), location=fixed(6100))"
+    kernel = f"CP(0, {step}, location=fixed(4550), steepness=fixed(1)) + SE(lengthscale=fixed(150)) + WN"
+    explanation = fitted(series(y), kernel)
+    trend = explanation.parts[0].values
+    assert y.min() - 1 < trend.min() and trend.max() < y.max() + 1
+
+
+def test_one_slow_hump_is_the_trend():
+    y = 50 + 40 * np.exp(-(((np.arange(60) - 30) / 8) ** 2)) + noise(60, 0.3)
+    trend = only(fitted(series(y), "SE(lengthscale=fixed(240)) + WN"), "trend")
+    assert number_after("rises to", trend.text) == pytest.approx(90, abs=1.5)
+
+
+def test_a_shared_change_of_scale_is_dated_once():
+    y = np.convolve(noise(304, 1), np.ones(5), "valid") + noise(300, 1, seed=1)
+    y[100:200] *= 3
+    window = "CW(C(sd=fixed(1)), C(sd=3), location=150, width=100, steepness=fixed(20))"
+    explanation = fitted(load(y, ReadOptions()), f"(SE(lengthscale=2) + WN) * {window}")
+    assert explanation.describe().count("95% intervals") == 1
+    assert (
+        "The same change of scale applies to the short-term variation" in only(explanation, "noise").headline
+    )
+    assert "pattern changes" not in only(explanation, "smooth").text
+
+
+def test_periods_that_keep_step_are_one_cycle():
+    y = 10 + np.sin(np.arange(240) / 24 * 2 * np.pi) + noise(240, 0.1)
+    kernel = "Per(period=fixed(1)) + SE(lengthscale=3) * Per(period=fixed(1.002)) + WN"
+    assert only(fitted(series(y, "h"), kernel), "periodic").name == "daily cycle"
+
+
+@pytest.mark.parametrize("spike", [0, 500])
+def test_the_hour_that_repeats_is_an_outlier_only_if_it_is_odd(spike):
+    times = pd.date_range("2023-10-27", periods=120, freq="h", tz="Europe/Paris")
+    y = 100 + 20 * np.sin(np.arange(120) / 24 * 2 * np.pi) + noise(120, 0.01)
+    y[50] += spike
+    dataset = load(y, ReadOptions(time=times))
+    assert dataset.x[50, 0] == dataset.x[51, 0]
+    kernel = f"Matern32(lengthscale=0.3) + WN + Outliers(at=[{float(dataset.x[50, 0])!r}])"
+    headline = only(fitted(dataset, kernel), "outliers").headline
+    assert headline.startswith("One outlier is set aside: 610" if spike else "No row is an outlier")
