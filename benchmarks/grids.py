@@ -23,7 +23,8 @@ FILES = {
 COLUMNS = {"time": "year", "inputs": ["age"], "value": "deaths", "exposure": "exposure"}
 PRODUCT = "Matern32(sd=2, lengthscale=80) * Matern32[1](sd=1, lengthscale=30) + WN(sd=0.15)"
 SUM = (
-    "Matern12[1](sd=3, lengthscale=200) + Matern32[1](sd=0.02, lengthscale=50) * Lin(sd=1, location=1980)"
+    "Matern12[1](sd=3, lengthscale=200)"
+    " + Matern32[1](sd=0.02, lengthscale=50) * Lin(sd=1, location=fixed(1980))"
     " + SE[1](sd=0.02, lengthscale=10) * RW(sd=1, origin=1949) + WN(sd=0.02)"
 )
 
@@ -86,7 +87,7 @@ def populations(effort):
         errors(ak.search(rows, n_jobs=1, **options), test[test["population"] == name])
         for name, rows in train.groupby("population")
     )
-    scores = apart.join(errors(joint, test), lsuffix=" apart", rsuffix=" together").sort_index(axis=1)
+    scores = apart.add_suffix(" apart").join(errors(joint, test).add_suffix(" together")).sort_index(axis=1)
     scores.loc["Mean"] = scores.mean()
     print(f"Together: {joint.best.kernel.structure}\n")
     print_table(

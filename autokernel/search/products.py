@@ -41,6 +41,12 @@ def size_of(part: Kernel) -> float:
     return part["sd"] * (math.hypot(part["location"], 0.5) if isinstance(part, Lin) else 1.0)
 
 
+def off_grid(part: Kernel) -> Kernel:
+    """A grid's solvers lose the slope by a line's zero if it lies exactly on a level, so none starts so."""
+    is_free_line = isinstance(part, Lin) and "location" not in part.fixed
+    return part.with_values(location=part["location"] + 1e-6) if is_free_line else part
+
+
 def replaced(term: Kernel, old: list[Kernel], *new: Kernel) -> Kernel:
     """`term` with `new` factors, of size 1, in place of `old` ones."""
     kept = [part for part in factors(term) if part not in old]

@@ -11,6 +11,7 @@ from autokernel.inference import COARSE, Likelihood, evaluate, maximise
 from autokernel.kernels import CW, RW, WN, Base, C, Cos, Kernel, Matern12, Per, Product, Role, sum_of
 from autokernel.search import periodogram, scans
 from autokernel.search.dates import between_rows
+from autokernel.search.products import off_grid
 from autokernel.search.space import Space
 
 _FEW_ROWS = 250
@@ -77,7 +78,8 @@ class _Guesser:
         guesses = self._guesses(node, in_product, has_scale)
         pairs = zip(node.parameters, node.values, strict=True)
         values = [guesses.get(p.name, 1.0) if math.isnan(value) else value for p, value in pairs]
-        return node.evolve(children=tuple(children), values=tuple(values))
+        node = node.evolve(children=tuple(children), values=tuple(values))
+        return off_grid(node) if self.space.inputs.is_grid else node
 
     def _guesses(self, node: Kernel, in_product: bool, has_scale: bool) -> dict[str, float]:
         gap = self.space.gap if self.space.inputs.is_series else 0.2

@@ -11,6 +11,8 @@ from autokernel.inference.neighbours import earlier_neighbours
 from autokernel.inference.scattered import Scattered
 from autokernel.inference.vecchia import Vecchia
 from autokernel.kernels import parse_kernel
+from autokernel.search.products import off_grid
+from autokernel.search.rewriting import everywhere
 
 NOISE = " + WN(sd=0.2)"
 ONE_PRODUCT = [
@@ -107,6 +109,11 @@ def test_vecchia_is_exact_given_every_earlier_row_and_its_gradient_is_its_own(te
     monkeypatch.setattr(inputs, "neighbour_count", lambda n: 5)
     rough = evaluate(problem.to_scaled(kernel), problem.take(slice(None)), FINE, [Vecchia])
     np.testing.assert_allclose(rough.derivatives()[0], differences(rough), rtol=1e-4, atol=1e-4)
+
+
+def test_a_line_that_starts_with_its_zero_on_a_level_has_the_right_slope():
+    kernel, _, _, problem = on_grid("Lin(sd=1, location=0.2) * Matern32[1](sd=1, lengthscale=1)")
+    assert_agrees_with_dense(GridBasis, everywhere(kernel, off_grid), problem, 1e-4)
 
 
 def test_vecchia_is_close_on_a_map():

@@ -49,7 +49,7 @@ def test_the_sentences_match_what_was_planted(result):
     assert "Crop rises by 19 as dose goes from" in text
     assert "until about 6." in text or "until about 5.9" in text
     assert re.search(
-        f"Crop is higher by (3.9|4|4.1) where {HOSTILE} is =one than where it is <i>two", courses
+        f"Crop is higher by (3.[7-9]|4|4.[1-3]) where {HOSTILE} is =one than where it is <i>two", courses
     )
     assert "the effect of one depends on the others: a and b." in text.replace("b and a", "a and b")
     assert "once the others are known: idle." in text

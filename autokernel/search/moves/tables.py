@@ -29,6 +29,7 @@ from autokernel.search.products import (
     is_radial,
     lengths_of,
     narrowed,
+    off_grid,
     radial,
     replaced,
     widened,
@@ -208,7 +209,7 @@ def found_cycles(parent: TableParent, column: int, term: Kernel | None = None) -
     periods = 2 / np.arange(2.5, min(count / 4, 25), 0.25)
     values = screen.residuals(term)
     envelope = [rest] if term and columns_of(rest := narrowed(term, column)) else []
-    values, line = values - values.mean(), parent.table.line(column).evolve(fixed=frozenset())
+    values, line = values - values.mean(), off_grid(parent.table.line(column).evolve(fixed=frozenset()))
     steady = screen.power(envelope, values, column, periods)
     least = _PEAK * np.median(steady)
     if steady.max() > least:
