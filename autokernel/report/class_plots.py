@@ -145,5 +145,6 @@ class ClassPlots:
             ax.grid(False, axis="y")
             ax.grid(True, axis="x")
 
-        title = f"The evidence for each input. It is strong for {'those in blue' if roles[-1].is_needed else 'none'}."
+        which = "those in blue" if roles[-1].is_needed else "none"
+        title = f"The evidence for each input. It is strong for {which}."
         return Plot("evidence", title, draw, True, title, height=0.9 + 0.24 * len(roles))
