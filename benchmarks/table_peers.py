@@ -1,4 +1,7 @@
-"""Tables beside their peers: scikit-learn's speed on concrete, and PyKrige's error on the meuse map."""
+"""Tables beside their peers: scikit-learn's speed on concrete, and PyKrige's error on the meuse map.
+
+It needs `pip install pykrige`.
+"""
 
 import argparse
 import itertools
