@@ -83,7 +83,8 @@ def _regrouped(parent: TableParent) -> Iterator[tuple[str, Kernel]]:
 
 
 def _like(group: Group, columns: list[int], lengthscale: float | list[float], **rest: Any) -> Group:
-    return Group(group.kind, columns, lengthscale, sd=1.0, **rest | shape_of(group))
+    rest |= shape_of(group)
+    return Group(group.kind, columns, lengthscale, sd=1.0, **rest)
 
 
 def without_inputs(kernel: Kernel, columns: Collection[int], only: Kernel | None = None) -> Kernel:
