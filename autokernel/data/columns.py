@@ -98,7 +98,8 @@ def read_columns(table: Table, options: ReadOptions) -> Columns:
         raise InputError(f"Column {quoted(twice[0])} is given two roles.")
     free = [place for place in range(len(table.names)) if place not in taken]
     if "value" not in named:
-        named["value"] = _find_value(table, free, bool(time))
+        selectors = {table.find(name) for name, _ in where}
+        named["value"] = _find_value(table, [place for place in free if place not in selectors], bool(time))
         for place in free:
             if _is_error_of(table, place, named["value"]):
                 named.setdefault("error", place)

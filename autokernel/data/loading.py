@@ -106,6 +106,14 @@ class _Sieve:
             self.left_out[reason] = count
             self.keep &= ~mask
 
+    def drop_copies(self, cells: list[np.ndarray], repeats: int) -> bool:
+        """If all `repeats` of a time are exact copies, they are not readings, and would show no noise."""
+        is_copy = np.zeros(len(self.rows), bool)
+        is_copy[self.keep] = pd.DataFrame(dict(enumerate(each[self.keep] for each in cells))).duplicated()
+        if is_all := np.count_nonzero(is_copy) == repeats:
+            self.drop(is_copy, "with the same time and value as another")
+        return bool(is_all)
+
     def refuse(self, mask: Bools, cells: Cells, why: str) -> None:
         if (mask := mask & self.keep).any():
             raise InputError(f"{self.table.cell(cells.place, self.rows[mask.argmax()])}, {why}.")
@@ -155,8 +163,16 @@ def assemble(
         stamps = times.values[kept]
         if not (stamps[1:] > stamps[:-1]).all():
             if not (options.inputs or options.joint):
-                notes += _check_repeats(columns, rows[kept], times.instants[kept], least)
-            kept = kept[np.lexsort([*(feature[kept] for feature in features), y[kept], stamps])]
+                repeats = _check_repeats(columns, rows[kept], times.instants[kept], least)
+                cells = [each for each in (times.instants, y, error, exposure, *features) if each is not None]
+                if repeats and sieve.drop_copies(cells, repeats):
+                    kept = np.flatnonzero(sieve.keep)
+                    _check_length(len(kept), least, sieve.left_out)
+                elif repeats:
+                    notes.append(
+                        f"Kept {count_of(repeats, 'row')} with a repeated time, as further readings."
+                    )
+            kept = kept[np.lexsort([*(feature[kept] for feature in features), y[kept], times.values[kept]])]
         axis = TimeAxis.of(times.take(kept), columns.time_name or ROW_NUMBER)
         described.insert(0, Column(axis.name, "time"))
     x = np.column_stack([*([axis.x] if axis else []), *(feature[kept] for feature in features)])
@@ -221,8 +237,8 @@ def _check_one_table(columns: Columns, rows: Ints, times: Times) -> None:
         )
 
 
-def _check_repeats(columns: Columns, rows: Ints, instants: np.ndarray, least: int) -> list[str]:
-    """Refuse several series that would be read as one. Other repeated times are repeated readings."""
+def _check_repeats(columns: Columns, rows: Ints, instants: np.ndarray, least: int) -> int:
+    """Count the rows that repeat a time. Refuse several series that would be read as one."""
     codes, distinct = pd.factorize(instants)
     repeats = len(rows) - len(distinct)
     splits = {}
@@ -242,7 +258,7 @@ def _check_repeats(columns: Columns, rows: Ints, instants: np.ndarray, least: in
         )
     if len(distinct) == 1 < least:
         raise InputError(f"Every row has the same time in {quoted(columns.time_name)}.")
-    return [f"Kept {count_of(repeats, 'row')} with a repeated time, as further readings."] * bool(repeats)
+    return repeats
 
 
 def _with_calendar(

@@ -28,7 +28,9 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0).best() or "\0")
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0)
+    # Valid UTF-8 is no accident, but the library ranks a short file full of symbols as Windows-1252.
+    text = str(min(readings, key=lambda one: one.encoding != "utf_8" or b"\0" in data, default="\0"))
     if "\0" in text:
         raise InputError("The file is not Excel, Parquet, or text in a known encoding. Save it as UTF-8.")
     return text

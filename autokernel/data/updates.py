@@ -62,6 +62,16 @@ def _with_events(old: Dataset, events: dict[str, np.ndarray]) -> Dataset:
     return grown
 
 
+def _repeats_history(old: Floats, new: Floats) -> bool:
+    """With no times to go by: whether the new rows begin with all the old ones, a few revisions aside."""
+    if len(new) < len(old):
+        return False
+    is_same = new[: len(old)] == old
+    values, counts = np.unique(old, return_counts=True)
+    is_telling = old != values[counts.argmax()]  # The commonest value, often zero, would match by chance.
+    return bool(is_same.all() or (is_telling.sum() >= 5 and is_same[is_telling].mean() >= 0.8))
+
+
 def extend(old: Dataset, source: Any, options: ReadOptions | None) -> Dataset:
     new = source if isinstance(source, Dataset) else _read_more(old, source, options)
     old = _with_events(old, new.events)
@@ -81,8 +91,7 @@ def extend(old: Dataset, source: Any, options: ReadOptions | None) -> Dataset:
         )
         columns[place] = replace(column, categories=categories)
     y, classes = _merged(new.y, new.value_categories, old.value_categories, old.value_name)
-    # With no times to go by, rows that begin with all the old ones are the whole history, given again.
-    is_whole = np.array_equal(y[: old.n], old.y)
+    is_whole = _repeats_history(old.y, y)
     axis, kept = old.axis, np.arange(old.n)
     if not axis and is_whole and np.array_equal(x[: old.n], old.x, equal_nan=True):
         kept = kept[:0]

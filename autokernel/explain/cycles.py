@@ -16,6 +16,8 @@ from autokernel.kernels import RW, Cos, Per
 from autokernel.search import Alias
 
 _MOST_NESTED = 12
+_LEVEL = 0.06
+"""Days within this share of the swing from a weekly high or low are named with it."""
 
 
 def period_error(part: Part) -> float | None:
@@ -61,15 +63,15 @@ def _single(part: Part, baseline: Floats, base: str, error: float | None) -> Acc
     cycle, details = f"A {part.group.name}" if calendar else f"A cycle of about {length}", []
     if calendar and has_names and profile.keeps_shape:
         top, bottom = float(np.nanmax(mean)), float(np.nanmin(mean))
-        peak, trough = (
-            phase_name(fit, times[place], calendar) for place in (np.nanargmax(mean), np.nanargmin(mean))
-        )
+        peak, trough = (_extreme(part, profile, side, calendar) for side in (1, -1))
         headline = (
             f"{cycle} peaks {peak}, about {_offset(part, top, sd)} {base}, "
             f"and is lowest {trough}, {_offset(part, bottom, sd)} it."
         )
         if calendar == "week" and fit.axis.step < 0.5:
-            details.append(_whole_days(part, profile))
+            details.append(_over_whole(part, profile, "days"))
+        if calendar == "year" and any(_is_spike(part, profile, side) for side in (1, -1)):
+            details.append(_over_whole(part, profile, "months"))
     else:
         top, bottom = (float(np.median(end(profile.passes, axis=1))) for end in (np.nanmax, np.nanmin))
         swing = f"from {_offset(part, bottom, sd)} {base} to {_offset(part, top, sd)} it"
@@ -88,11 +90,46 @@ def _single(part: Part, baseline: Floats, base: str, error: float | None) -> Acc
     return Account(headline, _outlook(part), details + part.switches(), (top - bottom) / 2, profile)
 
 
-def _whole_days(part: Part, profile: Profile) -> str:
-    (times, mean, _), axis = profile.curve, part.fit.axis
-    by_day = pd.Series(mean).groupby(axis.decode(times).day_name().to_numpy()).mean()
-    high, low = (f"{day} ({_offset(part, by_day[day], 0.0)})" for day in (by_day.idxmax(), by_day.idxmin()))
-    return f"Over whole days, it is highest on {high} and lowest on {low}."
+def _extreme(part: Part, profile: Profile, side: int, calendar: str) -> str:
+    """When in its period a cycle is highest (`side` 1) or lowest (-1)."""
+    fit, times, heights = part.fit, profile.curve.x, side * profile.curve.mean
+    place = int(np.nanargmax(heights))
+    if calendar == "year" and _is_spike(part, profile, side):
+        stamp = fit.axis.decode(times[place])
+        return f"around {stamp.day} {stamp.month_name()}"
+    if calendar == "week" and fit.axis.step == 1:
+        is_level = heights > heights[place] - _LEVEL * (heights[place] - np.nanmin(heights))
+        days = sorted({(stamp.weekday(), stamp.day_name()) for stamp in fit.axis.decode(times[is_level])})
+        if len(days) > 2 and days[-1][0] - days[0][0] == len(days) - 1:
+            return f"from {days[0][1]} to {days[-1][1]}"
+        if days:
+            return f"on {join(name for _, name in days)}"
+    return phase_name(fit, times[place], calendar)
+
+
+def _means_by(part: Part, profile: Profile, unit: str) -> pd.Series:
+    """The cycle's average over each of the week's "days" or the year's "months"."""
+    stamps = part.fit.axis.decode(profile.curve.x)
+    names = stamps.day_name() if unit == "days" else stamps.month_name()
+    return pd.Series(profile.curve.mean).groupby(names.to_numpy()).mean()
+
+
+def _is_spike(part: Part, profile: Profile, side: int) -> bool:
+    """Whether a yearly high or low is too brief for its month to stand for it."""
+    axis, (times, mean, _) = part.fit.axis, profile.curve
+    if not axis.is_dates or axis.step > 7:
+        return False
+    place = np.nanargmax(side * mean)
+    month = _means_by(part, profile, "months")[axis.decode(times[place]).month_name()]
+    return bool(abs(mean[place] - month) > 0.15 * (np.nanmax(mean) - np.nanmin(mean)))
+
+
+def _over_whole(part: Part, profile: Profile, unit: str) -> str:
+    means = _means_by(part, profile, unit)
+    high, low = (
+        f"{at(name)} ({_offset(part, means[name], 0.0)})" for name in (means.idxmax(), means.idxmin())
+    )
+    return f"Over whole {unit}, it is highest {high} and lowest {low}."
 
 
 def _offset(part: Part, value: float, sd: float) -> str:

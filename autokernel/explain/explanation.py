@@ -102,7 +102,7 @@ class Explanation:
                 aside = "the other parts"
             return describe_trend(part, aside)
         if group.kind == "level":
-            return describe_step(part, self._baseline)
+            return describe_step(part, self._baseline, self._total("smooth"))
         if group.kind == "periodic":
             base = "the trend" if self.parts[0].group.kind == "trend" else "the usual level"
             # A weekly cycle can hold a daily one, so beside it, it is only the difference.
@@ -119,8 +119,11 @@ class Explanation:
 
     @cached_property
     def _baseline(self) -> Floats:
-        slow = (part.values for part in self.parts if part.group.kind in ("level", "trend"))
-        return sum(slow, np.zeros(self.fit.dataset.n))
+        return self._total("level", "trend")
+
+    def _total(self, *kinds: str) -> Floats:
+        chosen = (part.values for part in self.parts if part.group.kind in kinds)
+        return sum(chosen, np.zeros(self.fit.dataset.n))
 
     @cached_property
     def components(self) -> list[Component]:

@@ -136,7 +136,7 @@ def _completes_trend(dataset: Dataset, model: Model, keyed: dict[_Key, list[int]
     if overshoot(course + extra, values) < overshoot(course, values) / 2:
         return True
     memory = min(memory_of(model.terms[number]) for number in keyed[key])
-    return memory > _SLOW / 2 * np.ptp(dataset.x[:, 0]) and np.ptp(extra) > 0.8 * np.ptp(values)
+    return bool(memory > _SLOW / 2 * np.ptp(dataset.x[:, 0]) and np.ptp(extra) > 0.8 * np.ptp(values))
 
 
 def _is_flat(term: Term) -> bool:

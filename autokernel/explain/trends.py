@@ -46,7 +46,8 @@ def describe_level(part: Part, baseline: Floats, aside: str) -> Account:
     return Account(headline, "The level stays where it is.")
 
 
-def describe_step(part: Part, baseline: Floats) -> Account:
+def describe_step(part: Part, baseline: Floats, variation: Floats) -> Account:
+    """Levels are quoted only where the `variation` around the baseline is too small to belie them."""
     fit, voice, edges = part.fit, part.fit.voice, part.group.edges
     size, sd = _jump(part, edges[0])
     if len(part.terms) == 1:
@@ -56,9 +57,11 @@ def describe_step(part: Part, baseline: Floats) -> Account:
     amount, sized = voice.size(size, sd), f"Its size has a 95% interval of {voice.interval(size, sd)}."
     if len(edges) == 1:
         verb = "rises" if size > 0 else "drops"
-        before, after = baseline[fit.row_after(edges[0].time) + np.array([-1, 0])]
+        row = fit.row_after(edges[0].time)
+        before, after = baseline[row - 1], baseline[row]
+        is_seen = abs(variation[max(row - 5, 0) : row + 5].mean()) < 0.25 * abs(size)
         is_all = abs(after - before - size) < 0.03 * abs(size)  # The trend may move at the same time.
-        ends = f", from {voice.level(before, sd)} to {voice.level(after, sd)}" if is_all else ""
+        ends = f", from {voice.level(before, sd)} to {voice.level(after, sd)}" if is_all and is_seen else ""
         headline = f"The level {verb} by about {amount} {fit.when(edges[0])}{ends}. The change lasts."
         return Account(headline, "The new level is kept.", [sized, *part.dating()], size)
     spells = join(part.during(spell) for spell in part.spells[1::2])

@@ -1,5 +1,7 @@
 """Sentences for what has no fixed pattern: passing variation, noise and outliers."""
 
+from functools import partial
+
 import numpy as np
 
 from autokernel.arrays import Floats, Ints
@@ -40,7 +42,7 @@ def describe_variation(part: Part) -> Account:
 
 def _course(part: Part, sds: Floats, rows: Ints) -> str:
     """How a standard deviation moves over some rows, or nothing if it hardly does."""
-    size, least = part.fit.voice.either_way, int(sds.argmin())
+    size, least = partial(part.fit.voice.either_way, beside=sds.max()), int(sds.argmin())
     if sds.max() < 1.2 * sds.min():
         return ""
     if sds[least] < 0.8 * min(sds[0], sds[-1]):
@@ -59,16 +61,18 @@ def describe_noise(part: Part) -> Account:
     if sds.max() < floor:
         return Account(f"There is next to no noise{beyond}.", "Noise adds next to nothing.", [], typical)
 
+    size = partial(voice.either_way, beside=sds.max())
+
     def within(spell: Spell) -> str:
         low, middle, high = np.quantile(sds[spell.rows], [0.1, 0.5, 0.9])
         is_sharp = not any(edge and fit.is_gradual(edge) for edge in (spell.start, spell.end))
         if middle < floor or not spell.is_active:
             return "next to nothing"
         if high > 1.3 * low and not is_sharp:
-            return f"around {voice.either_way(middle)}"
+            return f"around {size(middle)}"
         if high > 1.3 * low:
-            return f"between {join(voice.either_way(end(sds[spell.rows])) for end in (np.min, np.max))}"
-        return voice.either_way(middle)
+            return f"between {join(size(end(sds[spell.rows])) for end in (np.min, np.max))}"
+        return size(middle)
 
     if part.group.edges:
         sizes = join(f"{within(spell)} {part.during(spell)}" for spell in _distinct(part.spells, sds))
@@ -104,7 +108,7 @@ def outlier_rows(part: Part) -> Ints:
     """The rows set aside, the furthest out first."""
     marks = [f.marks(part.fit.times) for t in part.terms for f in t.factors if isinstance(f, Outliers)]
     rows = np.flatnonzero(np.sum(marks, axis=0))
-    rows = rows[[_stands_out(part, row) for row in rows]] if len(rows) else rows
+    rows = rows[[_stands_out(part, row) for row in rows.tolist()]] if len(rows) else rows
     return rows[np.argsort(-np.abs(part.values[rows]), kind="stable")]
 
 

@@ -56,10 +56,13 @@ class Voice:
             return percent(abs(factor - 1), factor * sd)
         return self.with_unit(figure(abs(difference), sd), is_difference=True)
 
-    def either_way(self, sd: float) -> str:
-        """The size of a spread to both sides. A wide one is lopsided in percent, so it is a factor."""
-        if self.is_log and sd > 0.25:
-            return f"a factor of {figure(math.exp(min(sd, 700)))}"
+    def either_way(self, sd: float, beside: float = 0.0) -> str:
+        """The size of a spread to both sides. A wide one is lopsided in percent, so it is a factor.
+
+        So is one that is to be compared with a wide one `beside` it.
+        """
+        if self.is_log and max(sd, beside) > 0.25:
+            return f"a factor of {figure(math.exp(min(sd, 700)), digits=2 if sd > 0.25 else 3)}"
         return percent(sd) if self.is_log else self.size(sd)
 
     def interval(self, difference: float, sd: float) -> str:

@@ -20,6 +20,8 @@ from autokernel.report.style import RC
 HALF, WIDE = 4.3, 9.0
 """Widths in inches. A phone shows every plot at about the first."""
 _LETTER = 0.085
+_RIGHT = 4.5 * _LETTER
+"""Room for half of a label such as "Apr 2023" on a tick at the very edge."""
 _POSITIONS = re.compile(r' [dxy]="[^"]*"')
 _DOTS = re.compile(r'<use [^>]*?( style="[^"]*")/>(?:\s*<use [^>]*?\1/>)+')
 
@@ -67,9 +69,9 @@ def _drawn(plot: Plot, width: float) -> Figure:
         + 0.22 * bool(ax.get_ylabel())
     )
     bottom, top = 0.3 + 0.2 * bool(ax.get_xlabel()), 0.3 if ax.get_legend() else 0.1
-    ax.set_position((left / width, bottom / height, 1 - (left + 0.25) / width, 1 - (bottom + top) / height))
+    ax.set_position((left / width, bottom / height, 1 - (left + _RIGHT) / width, 1 - (bottom + top) / height))
     ax.yaxis.set_label_coords(0.18 / width, (bottom + height - top) / 2 / height, figure.transFigure)
-    ax.xaxis.set_label_coords((left + width - 0.25) / 2 / width, 0.2 / height, figure.transFigure)
+    ax.xaxis.set_label_coords((left + width - _RIGHT) / 2 / width, 0.2 / height, figure.transFigure)
     return figure
 
 

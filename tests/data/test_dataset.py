@@ -268,3 +268,27 @@ def test_an_update_adds_dates_to_known_events():
     assert np.flatnonzero(both.x[:, 1]).tolist() == [0, 5, 35] and data.x[:, 1].sum() == 1
     with pytest.raises(InputError, match="no event 'strike'"):
         data.extended(FRAME[30:], ReadOptions(events={"strike": DAYS[:1]}))
+
+
+def test_a_column_that_picks_the_series_is_not_the_value():
+    frame = pd.DataFrame({"store": [7] * 8 + [9] * 8, "ds": [*range(2001, 2009)] * 2, "sold": range(16)})
+    assert load(frame, ReadOptions(where={"store": 9})).y.tolist() == list(range(8, 16))
+
+
+def test_a_revised_history_with_no_times_is_not_appended():
+    y = np.random.default_rng(0).normal(size=33)
+    old = load(y[:30], ReadOptions())
+    y[29] += 1
+    assert old.extended(y).y.tolist() == y.tolist()
+    sparse = np.r_[np.zeros(54), 1:7]
+    assert load(sparse, ReadOptions()).extended(np.zeros(60)).n == 120
+
+
+def test_overlapping_exports_read_as_one_but_real_repeats_are_kept():
+    frame = pd.DataFrame({"ds": pd.date_range("2024-01-01", periods=20), "y": np.arange(20.0) ** 2})
+    pasted = pd.concat([frame[:14], frame[8:]], ignore_index=True)
+    data = load(pasted, ReadOptions())
+    assert data.y.tolist() == frame.y.tolist()
+    assert data.reading.left_out == {"with the same time and value as another": 6}
+    pasted.loc[15, "y"] += 1
+    assert load(pasted, ReadOptions()).n == 26

@@ -208,3 +208,11 @@ def test_downloaded_files(reference):
         ends = [str(pd.Timestamp(str(time)).date()) for time in data.axis.index[[0, -1]]]
         assert (data.n, *ends) == (row.usable_rows, row.first_time, row.last_time), row.file
         assert (data.y[0], data.y[-1]) == (row.first_value, row.last_value), row.file
+
+
+@pytest.mark.parametrize("unit", ["€", "₹"])
+def test_a_short_utf8_file_full_of_symbols(tmp_path, unit):
+    path = tmp_path / "prices.csv"
+    path.write_text("date,v\n" + "".join(f"2020-01-0{day},{day} {unit}\n" for day in range(1, 10)), "utf-8")
+    data = load(path, ReadOptions())
+    assert (data.y.tolist(), data.value_unit) == (list(range(1, 10)), unit)

@@ -151,3 +151,31 @@ def test_the_hour_that_repeats_is_an_outlier_only_if_it_is_odd(spike):
     kernel = f"Matern32(lengthscale=0.3) + WN + Outliers(at=[{float(dataset.x[50, 0])!r}])"
     headline = only(fitted(dataset, kernel), "outliers").headline
     assert headline.startswith("One outlier is set aside: 610" if spike else "No row is an outlier")
+
+
+def test_days_that_are_level_are_named_together():
+    y = 100 + 40 * (np.arange(140) % 7 >= 5) + noise(140, 1)
+    cycle = only(fitted(series(y, "D", "2024-01-01"), "Per(period=fixed(7)) + WN"), "periodic")
+    assert "peaks on Saturday and Sunday" in cycle.text and "lowest from Monday to Friday" in cycle.text
+
+
+def test_a_brief_yearly_peak_is_not_credited_to_its_month():
+    day = pd.date_range("2021-01-01", periods=1095).day_of_year.to_numpy()
+    y = 100 + 10 * np.cos((day - 196) / 58.1) + 60 * np.exp(-(((day - 354) / 4) ** 2)) + noise(1095, 1)
+    kernel = "Per(period=fixed(365.25), lengthscale=0.1) + WN"
+    text = only(fitted(series(y, "D", "2021-01-01"), kernel), "periodic").text
+    assert re.search("peaks around (19|20|21) December", text)
+    assert "Over whole months, it is highest in July" in text
+
+
+def test_a_step_amid_slow_variation_quotes_no_levels():
+    rows = np.arange(300)
+    y = 10 + 4 * np.sin(rows / 15) + 3 * (rows >= 118) + noise(300, 0.2)
+    kernel = "SE(lengthscale=25) + CP(0, C, location=117.5, steepness=fixed(20)) + WN"
+    assert "at row 118. The change lasts." in fitted(load(y, ReadOptions()), kernel).describe()
+
+
+def test_sizes_in_one_sentence_share_a_form():
+    y = np.exp(noise(200, 1) * np.where(np.arange(200) < 100, 0.1, 0.6))
+    kernel = "CP(WN, WN, location=99.5, steepness=fixed(20))"
+    assert only(fitted(load(y, ReadOptions()), kernel, "log"), "noise").headline.count("a factor of") == 2
