@@ -67,7 +67,9 @@ def describe_noise(part: Part) -> Account:
         low, middle, high = np.quantile(sds[spell.rows], [0.1, 0.5, 0.9])
         is_sharp = not any(edge and fit.is_gradual(edge) for edge in (spell.start, spell.end))
         if middle < floor or not spell.is_active:
-            return "next to nothing"
+            # Where the values are as rough as ever, another part has only taken the noise's place.
+            is_rough = _roughness(fit.values[spell.rows]) > _roughness(fit.values) / 2
+            return "not separable from the other parts" if is_rough else "next to nothing"
         if high > 1.3 * low and not is_sharp:
             return f"around {size(middle)}"
         if high > 1.3 * low:
@@ -88,6 +90,10 @@ def describe_noise(part: Part) -> Account:
         outlook = "This noise has stopped, and does not come back."
     details = ["It is uncorrelated: one row's noise says nothing about the next.", *part.dating()]
     return Account(headline, outlook, details, typical)
+
+
+def _roughness(values: Floats) -> float:
+    return float(np.median(np.abs(np.diff(values, 2)))) if len(values) > 2 else 0.0
 
 
 def _distinct(spells: list[Spell], sds: Floats) -> list[Spell]:

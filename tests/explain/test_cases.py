@@ -179,3 +179,10 @@ def test_sizes_in_one_sentence_share_a_form():
     y = np.exp(noise(200, 1) * np.where(np.arange(200) < 100, 0.1, 0.6))
     kernel = "CP(WN, WN, location=99.5, steepness=fixed(20))"
     assert only(fitted(load(y, ReadOptions()), kernel, "log"), "noise").headline.count("a factor of") == 2
+
+
+@pytest.mark.parametrize(("step", "words"), [(3, "not separable from"), (0, "next to nothing")])
+def test_a_rough_stretch_is_not_called_free_of_noise(step, words):
+    y = np.r_[np.cumsum(step * noise(60)), noise(60, seed=1)]
+    kernel = "CP(RW, WN, location=fixed(59.5), steepness=fixed(20))"
+    assert words in only(fitted(load(y, ReadOptions()), kernel), "noise").headline
