@@ -23,4 +23,5 @@ def vectorised(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """For a function that only compiled code calls. Keep it in its callers' file, which keys their cache."""
-    return njit(**_OPTIONS | {"forceinline": True, "no_cpython_wrapper": True})(function)
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return njit(**options)(function)

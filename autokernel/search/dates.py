@@ -56,6 +56,8 @@ class _Profile:
             problem = problem.take(np.union1d(nearby, np.linspace(0, problem.n - 1, _NEARBY // 2, dtype=int)))
         self.kernel, self.problem, self.edge, self.times = kernel, problem, edge, problem.x[:, 0]
         self.change, self.row = change, int(np.searchsorted(self.times, change.edges[edge]))
+        rows = [0, *np.searchsorted(self.times, change.edges).tolist(), len(self.times)]
+        self._limits = rows[edge], rows[edge + 2]
         self._known: dict[int, float] = {}
 
     def moved(self, row: int) -> Kernel:
@@ -75,10 +77,9 @@ class _Profile:
     def nll(self, row: int) -> float:
         if row not in self._known:
             try:
+                is_possible = self._limits[0] < row < self._limits[1]
                 self._known[row] = (
-                    evaluate(self.moved(row), self.problem, COARSE).nll
-                    if 0 < row < len(self.times)
-                    else np.inf
+                    evaluate(self.moved(row), self.problem, COARSE).nll if is_possible else np.inf
                 )
             except NotPositiveDefinite:
                 self._known[row] = np.inf

@@ -81,7 +81,13 @@ def evidence(model: Model, space: Space, terms: Collection[int]) -> Evidence | N
     fit = _refitted(rest, model, space, 25)
     if math.isinf(fit.bic):
         return None
-    return Evidence(fit.bic - model.bic, fit.score - model.bic - price(model.scaled_kernel, space))
+    # A search that was cut short leaves its winner unconverged, and any refit would beat that.
+    own = (
+        model.bic
+        if fit.bic > model.bic
+        else min(model.bic, _refitted(model.scaled_kernel, model, space, 25).bic)
+    )
+    return Evidence(fit.bic - own, fit.score - own - price(model.scaled_kernel, space))
 
 
 def date_intervals(model: Model) -> dict[float, tuple[float, float]]:

@@ -11,7 +11,7 @@ from autokernel.search.moves import SERIES_MOVES, Move
 from autokernel.search.moves.periods import cycles, on_calendar
 from autokernel.search.moves.terms import add_simple, constant_like, decay, decays
 from autokernel.search.parent import Parent
-from autokernel.search.periodogram import dominant_wave
+from autokernel.search.periodogram import dominant_waves
 from autokernel.search.prices import is_tangled
 from autokernel.search.rewriting import everywhere
 from autokernel.search.space import Space, typical_jump
@@ -39,11 +39,10 @@ def _simple_kernels(space: Space, problem: Problem) -> Iterator[Kernel]:
     seasons = [cycle for period in space.calendar for cycle in cycles(space, period, jump, drifts=False)]
     yield sum_of([*level, WN(sd=1.0)])
     yield from _nested_cycles(space, [*level, *[space.walk(0.3)] * space.allows(RW)], jump)
-    wave = dominant_wave(problem.y, space)
-    if wave and not on_calendar(wave.period, space):
-        line = [Lin(sd=0.5, location=-1.5)] * space.allows(Lin)
+    line = [Lin(sd=0.5, location=-1.5)] * space.allows(Lin)
+    for wave in (wave for wave in dominant_waves(problem.y, space) if not on_calendar(wave.period, space)):
         for cycle in cycles(space, wave.period, wave.sd, drifts=False):
-            yield sum_of([*level, *line, cycle, WN(sd=wave.sd * max(1 - wave.gain, 1e-3) ** 0.5)])
+            yield sum_of([*level, *line, cycle, WN(sd=wave.sd * max(1 - wave.gain, 1e-2) ** 0.5)])
     for trend in trends:
         yield sum_of([*level, trend, WN(sd=jump * 0.7)])
         if seasons:

@@ -56,16 +56,20 @@ def strongest_periods(values: Floats, space: Space, count: int) -> list[float]:
     return _peaks(space.times, values - values.mean(), space, count, lambda _, places: 1 / places).tolist()
 
 
-def dominant_wave(values: Floats, space: Space) -> Wave | None:
-    """The one sinusoid, if any, that holds most of what a straight line leaves. Its gain is its share."""
-    rest = values - np.polynomial.polynomial.polyval(
-        space.times, np.polynomial.polynomial.polyfit(space.times, values, 1)
-    )
-    for period in strongest_periods(rest, space, 1):
-        variance = 2 * abs(np.exp(math.tau * 1j / period * space.times) @ rest / len(rest)) ** 2
-        if variance > 0.55 * rest.var() > 0:
-            return Wave(period, math.sqrt(variance), variance / float(rest.var()))
-    return None
+def dominant_waves(values: Floats, space: Space) -> list[Wave]:
+    """The sinusoid, if any, that holds most of what a straight line leaves. Its gain is its share.
+
+    On uneven rows its aliases hold about as much, so they come too.
+    """
+    rest = values - np.polyval(np.polyfit(space.times, values, 1), space.times)
+    if space.likely_periods is None:
+        periods = _peaks(space.times, rest, space, 1 if space.is_even else 6, lambda _, at: np.ones(len(at)))
+    else:
+        periods = np.array(strongest_periods(rest, space, 1))
+    variances = 2 * np.abs(np.exp(np.outer(math.tau * 1j / periods, space.times)) @ rest / len(rest)) ** 2
+    least = (0.55 if space.is_even else 0.4) * rest.var()
+    pairs = zip(periods.tolist(), variances.tolist(), strict=True)
+    return [Wave(period, v**0.5, v / float(rest.var())) for period, v in pairs if v > least > 0]
 
 
 def _peaks(

@@ -47,6 +47,7 @@ def price(kernel: Kernel, space: Space) -> float:
             # Each octave is as likely as any other, and holds more separate periods the shorter they are.
             tries = min(4 / low - 4 / high, max(4 / node["period"] * math.log(high / low), len(space.times)))
             total += max(2 * math.log(2 + max(tries, 0.0)) - log_n, 0.0)
+            total += (60 / len(space.times)) ** 2  # Some period will pass through a dozen points exactly.
         elif isinstance(node, Change):
             total += log_n * len(node.edges)
             # In the last hundredth of a series, a few odd rows would pass for a new level and be forecast.

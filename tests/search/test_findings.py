@@ -188,3 +188,24 @@ def test_a_long_series_is_scored_on_all_its_rows():
     assert edges(result) == pytest.approx([7002.5], abs=2)
     assert [node.at for node in result.best.kernel.walk() if node.at] == [pytest.approx((5555,))]
     assert result.best.nll / 12_000 == pytest.approx(0.5 * np.log(2 * np.pi * np.e), abs=0.02)
+
+
+def test_a_dozen_points_on_a_line_get_no_cycle():
+    assert not any(periods(ak.search(20 + 2 * np.arange(12) + noise(12, seed))) for seed in range(25))
+
+
+def test_a_sawtooth_seen_once_a_night_is_not_taken_for_its_alias():
+    rng = np.random.default_rng(0)
+    x = np.sort((rng.choice(80, (8, 15)) + 365 * np.arange(8)[:, None]).ravel() + rng.normal(0, 0.04, 120))
+    y = sum(cycle(x, 0.54 / k) / k for k in range(1, 5)) + 0.03 * noise(120)
+    assert periods(ak.search(y, time=x)) == pytest.approx([0.54], rel=1e-4)
+
+
+def test_a_window_starts_before_it_ends():
+    rows = np.arange(120)
+    model = ak.fit(
+        noise(120) + 0.8 * (abs(rows - 60) < 4), "CW(0, C, location=60, width=7, steepness=fixed(20)) + WN"
+    ).best.model
+    (start, (_, latest_start)), (end, (earliest_end, _)) = sorted(date_intervals(model).items())
+    assert latest_start <= end
+    assert earliest_end >= start

@@ -67,4 +67,4 @@ MAIN_MOVES: tuple[Move, ...] = (
 )
 """Those that pay most often on the sample of a long series, where fits are dearer."""
 
-SIMPLIFICATIONS: tuple[Move, ...] = (terms.drop, periods.fix_to_calendar)
+SIMPLIFICATIONS: tuple[Move, ...] = (terms.drop, periods.fix_to_calendar, changes.release_outlier)

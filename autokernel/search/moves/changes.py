@@ -212,6 +212,18 @@ def change_pace(parent: Parent) -> Iterator[Kernel]:
     return at_each_node(parent.kernel, rule)
 
 
+def release_outlier(parent: Parent) -> Iterator[Kernel]:
+    """The least odd of the rows set aside may have come in only with the others."""
+
+    def rule(node: Kernel) -> Iterator[Kernel]:
+        if isinstance(node, Outliers) and len(node.at) > 1:
+            rows = np.searchsorted(parent.space.times, np.array(node.at) - 1e-12)
+            mildest = int(np.abs(parent.likelihood.alpha[rows]).argmin())
+            yield node.evolve(at=node.at[:mildest] + node.at[mildest + 1 :])
+
+    return at_each_node(parent.kernel, rule) if parent.space.likely_periods is None else iter(())
+
+
 def set_aside_outliers(parent: Parent) -> Iterator[Kernel]:
     """The worst row, the worst few, or all that stand out, get a noise of their own."""
     if not parent.space.allows(Outliers):

@@ -8,7 +8,7 @@ import numpy as np
 from autokernel.kernels import Cos, Kernel, Per, factors, product_of, sum_of
 from autokernel.search.moves.terms import decay, decays, is_decay
 from autokernel.search.parent import Parent
-from autokernel.search.periodogram import Wave, dominant_wave, fit_waves, strongest_periods
+from autokernel.search.periodogram import Wave, dominant_waves, fit_waves, strongest_periods
 from autokernel.search.rewriting import at_each_node, at_each_term, has
 from autokernel.search.space import Space
 
@@ -106,7 +106,7 @@ def make_steady(parent: Parent) -> Iterator[Kernel]:
 
     def rule(term: Kernel) -> Iterator[Kernel]:
         if is_decay(term) and 10 * space.gap < term["lengthscale"] < 0.3:
-            wave = dominant_wave(parent.part(term), space)
+            wave = next(iter(dominant_waves(parent.part(term), space)), None)
             if wave and not parent.has_period(wave.period):
                 for cycle in cycles(
                     space, on_calendar(wave.period, space) or wave.period, wave.sd, drifts=False
