@@ -48,12 +48,12 @@ def peak_periods(likelihood: Likelihood, space: Space, count: int) -> Floats:
 
 
 def strongest_periods(values: Floats, space: Space, count: int) -> list[float]:
-    """The peaks that hold most of the variance of `values`, for their width on a log scale."""
+    """The highest peaks, on a tilt halfway between favouring a trend and favouring noise."""
     if space.likely_periods is not None:
         periods = np.array(space.likely_periods)
         sizes = np.abs(np.exp(np.outer(math.tau * 1j / periods, space.times)) @ (values - values.mean()))
         return periods[np.argsort(-sizes)[:count]].tolist()
-    return _peaks(space.times, values - values.mean(), space, count, lambda _, places: 1 / places).tolist()
+    return _peaks(space.times, values - values.mean(), space, count, lambda _, places: places**-0.5).tolist()
 
 
 def dominant_waves(values: Floats, space: Space) -> list[Wave]:

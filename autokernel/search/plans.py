@@ -90,5 +90,5 @@ def plan_for(space: Space) -> Plan:
     n = len(space.times)
     plan = _SHORT_SERIES if n < 600 else _SERIES
     # A short series can support only a few parts, and people bring thousands of them.
-    default = Stage(24, work=min(n / 400 * max(n / 200, 1), 4.0), patience=0.2, widens=n >= 200)
+    default = Stage(24, work=min(n / 300 * max(n / 130, 1), 4.0), patience=0.2, widens=n >= 200)
     return plan._replace(stages=(plan.stages[0], default, plan.stages[2]))
