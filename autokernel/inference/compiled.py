@@ -23,5 +23,5 @@ def vectorised(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """For a function that only compiled code calls. Keep it in its callers' file, which keys their cache."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return njit(**options)(function)
