@@ -2,7 +2,7 @@
 
 Each data set has 300 points, uniform from -2 to 2. The lengthscales and periods are those of
 the paper's script generate_synthetic_data.m. A kernel is recovered if the winner multiplies out to the same
-terms, noise aside.
+terms, noise aside. A miss is BIC's own where the planted kernel, fitted from its true values, scores worse.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 import autokernel as ak
-from autokernel.kernels import normal_form
+from autokernel.kernels import WN, normal_form
 from benchmarks.common import print_table
 
 LONG, SHORT = np.e, 1 / np.e
@@ -46,13 +46,15 @@ def trial(width, kernel, noise, seed):
     table = dict(zip(names, x.T, strict=True)) | {
         "y": signal / signal.std() + noise * rng.standard_normal(len(x))
     }
-    return ak.search(table, value="y", inputs=names, kernels=["WN", "SE", "RQ", "Lin", "Per"]).best.kernel
+    winner = ak.search(table, value="y", inputs=names, kernels=["WN", "SE", "RQ", "Lin", "Per"]).best
+    planted = ak.fit(table, value="y", inputs=names, kernel=kernel + WN(sd=noise)).best
+    return winner.kernel, winner.bic < planted.bic
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=3, help="data sets for each kernel")
-    parser.add_argument("--ratio", choices=["sd", "variance"], nargs="+", default=["sd", "variance"])
+    parser.add_argument("--draws", type=int, default=5, help="data sets for each kernel")
+    parser.add_argument("--ratio", choices=["sd", "variance"], nargs="+", default=["sd"])
     arguments = parser.parse_args()
     for ratio in arguments.ratio:
         rows, counts, began = [], np.zeros(arguments.draws, int), time.process_time()
@@ -62,13 +64,16 @@ def main():
                 trial(width, kernel, 0.1 if ratio == "sd" else 0.1**0.5, seed)
                 for seed in range(arguments.draws)
             ]
-            hits = [terms(winner) == terms(kernel) for winner in found]
-            misses = [winner.structure for winner, hit in zip(found, hits, strict=True) if not hit]
-            rows.append((kernel.structure, f"{sum(hits)} of {len(hits)}", "; ".join(misses)))
+            hits = [terms(winner) == terms(kernel) for winner, _ in found]
+            misses = [miss for miss, hit in zip(found, hits, strict=True) if not hit]
+            instead = "; ".join(sorted({winner.structure for winner, _ in misses}))
+            rows.append(
+                (kernel.structure, f"{sum(hits)} of {len(hits)}", sum(own for _, own in misses), instead)
+            )
             counts += hits
         print(f"Signal to noise of 10 in {ratio}: recovered {counts.tolist()} of 7 in each draw.")
         print(f"The paper recovered 4. CPU time: {time.process_time() - began:.0f} s.\n")
-        print_table(("Planted", "Recovered", "Found instead"), rows)
+        print_table(("Planted", "Recovered", "Misses that BIC prefers", "Found instead"), rows)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ def autostat(x, y):
     from autostat.kernel_tree_types import NpDataSet
     from autostat.kernel_trees_sklearn import SklearnGPModel
 
+    x = np.interp(x, (x.min(), x.max()), (-1, 1))  # It assumes this range, and fails on years.
     began = time.perf_counter()
     scores = kernel_search(NpDataSet(x, y.ravel(), x, y.ravel()), SklearnGPModel)
     return time.perf_counter() - began, float(min(score.bic for score in scores.values()))

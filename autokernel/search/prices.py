@@ -62,10 +62,12 @@ def price(kernel: Kernel, space: Space) -> float:
 def _table_price(kernel: Kernel, space: Space) -> float:
     """Each input of each term was picked from them all, and each period from some dozens."""
     n, width = space.inputs.x.shape
-    total = 0.0
+    is_classes = next(iter(space.problems.values())).own_likelihood
+    # The first pattern was also picked from many kinds. Without this, one random table in eight shows one.
+    total = 4.0 * (not is_classes and any(map(columns_of, summands(kernel))))
     for term in summands(kernel):
         choices = 2 * math.log(math.comb(width, len(columns_of(term)))) + 3
-        if next(iter(space.problems.values())).own_likelihood:
+        if is_classes:
             # With any less, a third of small tables of random classes would show a pattern.
             total += choices * bool(columns_of(term))
         else:

@@ -41,6 +41,11 @@ def test_finds_nothing_in_noise(seed):
     assert input_sets(search(table(100, 6, lambda *_: 0, 1.0, seed))) == []
 
 
+def test_small_random_tables_seldom_show_a_pattern():
+    found = [search(table(30, 3, lambda *_: 0, 1.0, seed)).best.kernel.structure for seed in range(40)]
+    assert found.count("WN") >= 38
+
+
 def test_finds_a_cycle_that_grows_along_its_own_input():
     result = search(table(150, 1, lambda a: a * np.sin(2 * np.pi * a / 0.45)))
     assert [cycle["period"] for cycle in nodes(result, Per)] == [pytest.approx(0.45, rel=0.01)]
