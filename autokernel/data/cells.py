@@ -21,11 +21,26 @@ NUMBER = re.compile(
     r"(?P<digits>\d(?:[\d.,]|[ '’](?=\d{3}))*|[.,]\d+)(?P<power>[eE][-+]?\d+)?(?P<after>[-)]?)"
     r" ?(?P<suffix>[%‰$€£¥₹₽₺]|°?[^\W\d]{1,4}(?:/[^\W\d]{1,3})?|°)?(?P<close>\)?)\**"
 )
+ZONE_HOURS = {
+    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "ist": 1, "cet": 1, "cest": 2, "mez": 1,
+    "mesz": 2, "eet": 2, "eest": 3, "sast": 2, "msk": 3, "hkt": 8, "sgt": 8, "awst": 8, "jst": 9, "kst": 9,
+    "acst": 9.5, "acdt": 10.5, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "ast": -4, "adt": -3,
+    "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "akst": -9,
+    "akdt": -8, "hst": -10,
+}  # fmt: skip
 CLOCK = (
     r"(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s?(?P<half>[ap]\.?m\.?)?"
-    r"|\s?(?P<bare_half>[ap]m))\s?(?P<utc>z|utc|gmt)?\s?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+    rf"|\s?(?P<bare_half>[ap]m))\s?(?P<zone>{'|'.join(ZONE_HOURS)})?\s?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
 )
 STAMP = rf"(?i)^(?P<date>.*?)(?:(?:^|[t\s,_]+){CLOCK})?$"
+_MOMENT = r"\d{1,4}[-./]\d\d?[-./]\d{2,4}(?:[ T]\d\d:\d\d(?::\d\d)?)?"
+# Other ways to write a time, each with what turns it into a STAMP. Python and Arrow both read these patterns.
+RESTAMPS = (
+    (r"^(.*[-+]\d{4}) \(.*\)$", r"\1"),  # JavaScript, which names the zone too
+    (r"^\[?(\d\d/\w{3}/\d{4}):([^\]]*)\]?$", r"\1 \2"),  # Web servers' logs
+    (r"^(.*\d) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$", r"\1 \3 \2"),  # Unix, with the year last
+    (rf"^({_MOMENT})(?: - | to |/){_MOMENT}$", r"\1"),  # A span, which is named by its start
+)
 
 _MONTHS = (
     "january januar janvier enero janeiro gennaio januari jänner styczeń stycznia январь января ocak",
@@ -108,6 +123,8 @@ def cell_kind(cell: Any) -> str:
     text = tidy(cell)
     if GAP.fullmatch(text):
         return "gap"
+    for pattern, standard in RESTAMPS if 16 < len(text) < 100 else ():
+        text = re.sub(pattern, standard, text)
     if len(text) > 60:
         return "word"
     number = NUMBER.fullmatch(text)

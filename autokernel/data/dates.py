@@ -13,13 +13,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from autokernel.arrays import Bools, Ints
-from autokernel.data.cells import SHAPES, STAMP, date_tokens, tidy
+from autokernel.data.cells import RESTAMPS, SHAPES, STAMP, ZONE_HOURS, date_tokens, sample, tidy
 from autokernel.data.reading import quoted
 from autokernel.data.times import DAY, INSTANT, Stamps, Times, from_parts
 from autokernel.errors import InputError
 
 ORDERS = {"day-first": "d", "month-first": "m", "year-first": "y"}
 _NO_TIME = re.compile(r"\D*|.*\b((sub)?total|sum|average|mean|annual)\b.*", re.I | re.S)
+_SHARED_ZONES = ("ast", "cst", "ist")
+"""Arabia, China and India use these too, so they give an offset only beside another zone's name."""
 _MONTHS_IN = {"m": 1, "q": 3, "h": 6}
 
 
@@ -47,6 +49,10 @@ def read_dates(text: pd.Series, date_format: str | None) -> DateColumn:
             return DateColumn(Times(np.asarray(cells.cast(pa.timestamp("us")))))
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pa.array([tidy(cell) for cell in text.tolist()], pa.string())
+    some = [tidy(cell)[:100] for cell in sample(text)]
+    for pattern, standard in RESTAMPS:
+        if any(re.match(pattern, cell) for cell in some):
+            cells = pc.replace_substring_regex(cells, pattern, standard)
     parts = pc.extract_regex(pc.replace_substring(cells, "\n", " "), STAMP)
     clock, offset = _read_clock(parts)
     codes, distinct = pd.factorize(pc.struct_field(parts, "date").to_pandas())
@@ -103,7 +109,10 @@ def _read_clock(parts: pa.StructArray) -> tuple[Ints, NDArray[Any] | None]:
     hour = np.where(half, hour % 12 + 12 * (half - 1), hour)
     clock = np.where(possible, np.round((hour * 3600 + minute * 60 + second) * 1e6), -1).astype(np.int64)
     offset = field("offset", ahead)
-    offset[np.isnan(offset) & (field("utc", bool) > 0)] = 0
+    zones = {name.lower() for name in pc.struct_field(parts, "zone").unique().to_pylist() if name}
+    if len(zones) > 1 or zones.difference(_SHARED_ZONES):
+        named = 3600 * field("zone", lambda name: ZONE_HOURS.get(name, np.nan))
+        offset = np.where(np.isnan(offset), named, offset)
     return clock, None if np.isnan(offset).all() else offset
 
 

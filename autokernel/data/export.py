@@ -2,6 +2,10 @@
 
 import csv
 import io
+import math
+from dataclasses import replace
+
+import numpy as np
 
 from autokernel.data.dataset import Dataset
 from autokernel.data.reading import count_of
@@ -20,9 +24,9 @@ def describe_reading(dataset: Dataset) -> list[str]:
     """What was read, and then how, a sentence to a line."""
     summary, axis = count_of(dataset.n, "row"), dataset.axis
     if axis:
-        first, last = axis.times.take(slice(None, None, max(dataset.n - 1, 1))).to_text() * (
-            1 + (dataset.n == 1)
-        )
+        ends = axis.times.take(np.array([0, -1]))
+        places = 3 - math.floor(math.log10(axis.step))
+        first, last = (ends if ends.is_dates else replace(ends, values=ends.values.round(places))).to_text()
         zone = f" in {axis.times.zone}" if axis.times.zone else ""
         summary += f" from {first} to {last}{zone}, typically {axis.format_duration(axis.step)} apart"
     return [f"Read {summary}.", *dataset.reading.lines()]

@@ -107,7 +107,7 @@ def _first_data_row(rows: list[Row], kinds: Kinds) -> int | None:
         if after and year_run(_names(row)) and not year_run(_names(after[0])):
             return start + 1
         # A date or a count of rows above the header belongs to the title.
-        is_lone = sum(cell_kind(row[place]) in ("date", "number") for place in kinds) == 1
+        is_lone = sum(cell_kind(row[place]) in ("date", "number", "clock") for place in kinds) == 1
         if not (is_lone and any(all(cell_kind(later[p]) == "word" for p in kinds) for later in after)):
             return start
     return None

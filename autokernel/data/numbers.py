@@ -23,6 +23,7 @@ _STYLES = {
 }
 _EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
 _SENTINEL = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|-32768")
+_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12}
 
 
 @dataclass(frozen=True)
@@ -115,16 +116,18 @@ def _written_numbers(text: pd.Series, table: Table, place: int, decimal: str | N
     cells, counts = [tidy(cell) for cell in distinct.tolist()], np.bincount(codes)
     matches = {i: match for i, cell in enumerate(cells) if (match := NUMBER.fullmatch(cell))}
     decimal = decimal or _choose_decimal([match["digits"] for match in matches.values()], table, place)
-    units = {i: match["prefix"] or match["suffix"] or "" for i, match in matches.items()}
+    powers = _powers(list(matches.values()), decimal)
+    suffixes = {i: "" if powers else match["suffix"] for i, match in matches.items()}
+    units = {i: match["prefix"] or suffixes[i] or "" for i, match in matches.items()}
     usual = pd.Series(counts[list(units)]).groupby(list(units.values())).sum().idxmax() if units else ""
     values, words, bounded = np.full(len(cells), np.nan), [], 0
     for i, cell in enumerate(cells):
         if match := matches.get(i):
-            value = _value(match, decimal)
+            value = _value(match, decimal, powers.get(match["suffix"], 0))
             # A bare number among sums of money is money. Among percentages or millions it is in doubt.
             is_money = not (units[i] and usual) and re.fullmatch(CURRENCY, units[i] or usual)
             same_unit = units[i] == usual or not value or is_money
-            values[i] = value if same_unit and not (match["prefix"] and match["suffix"]) else np.inf
+            values[i] = value if same_unit and not (match["prefix"] and suffixes[i]) else np.inf
             bounded += counts[i] * bool(match["bound"])
         elif GAP.fullmatch(cell):
             continue
@@ -138,6 +141,10 @@ def _written_numbers(text: pd.Series, table: Table, place: int, decimal: str | N
         notes += (
             [] if example is None else [f"In {name}, {quoted(cells[example])} is {values[example]:.15g}."]
         )
+    if powers:
+        notes.append(
+            f"In {name}, " + ", ".join(f"{s!r} is {10**power:,}" for s, power in powers.items()) + "."
+        )
     if bounded:
         notes.append(f"{name} has {count_of(bounded, 'bound')}: '<x' is read as half of x, and '>x' as x.")
     if words:
@@ -145,12 +152,29 @@ def _written_numbers(text: pd.Series, table: Table, place: int, decimal: str | N
     return Cells(place, values[codes], usual, decimal, notes)
 
 
-def _value(match: re.Match[str], decimal: str) -> float:
+def _powers(matches: list[re.Match[str]], decimal: str) -> dict[str, int]:
+    """The powers of ten that a column's suffixes stand for, if they cannot be units such as kelvin."""
+    marked = [match for match in matches if match["suffix"]]
+    is_money = all(match["prefix"] for match in marked)
+    known = _POWERS | ({"m": 6, "b": 9} if is_money else {})
+    suffixes = sorted({match["suffix"] for match in marked})
+    if not suffixes or not known.keys() >= set(suffixes):
+        return {}
+    powers = {suffix: known[suffix] for suffix in suffixes}
+    if is_money or len(set(powers.values())) > 1:
+        return powers
+    # 987 beside 1.2K crosses a thousand, and 274 beside 273K does not.
+    bare = [abs(_value(match, decimal)) for match in matches if not match["suffix"]]
+    least = min(abs(_value(match, decimal)) for match in marked)
+    return powers if 3 in powers.values() and 0 < 30 * least < max(bare, default=0) < 10_000 else {}
+
+
+def _value(match: re.Match[str], decimal: str, power: int = 0) -> float:
     signs = match["before"] + match["sign"] + match["after"] + match["close"]
     if signs not in ("", "+", "-", "()") or not _STYLES[decimal].fullmatch(match["digits"]):
         return np.inf
     digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
-    value = float(digits + (match["power"] or "")) * (-1 if signs in ("-", "()") else 1)
+    value = float(digits + (match["power"] or f"e{power}")) * (-1 if signs in ("-", "()") else 1)
     return value / 2 if match["bound"] and match["bound"][0] in "<≤" and value > 0 else value
 
 

@@ -23,19 +23,23 @@ def weekdays(days: Ints) -> Ints:
 class MonthAnchor:
     """Each row falls `clock` microseconds into this `day` of its month, with 31 for the last day.
 
-    `roll` says which way a weekend is avoided. Rows of a `loose` anchor are only near it.
+    `roll` says which way it moves to reach one of the `weekmask` days. Rows of a `loose` anchor are only
+    near it.
     """
 
     day: int
     clock: int = 0
     roll: str | None = None
     loose: bool = False
+    weekmask: str = "1111100"
 
     def stamps(self, months: Ints) -> Stamps:
         first, following = (months.astype("M8[M]") + shift for shift in (0, 1))
         days = np.minimum(first.astype("M8[D]") + (self.day - 1), following.astype("M8[D]") - 1)
         if self.roll:
-            days = np.busday_offset(days, 0, roll="forward" if self.roll == "forward" else "backward")
+            days = np.busday_offset(
+                days, 0, "forward" if self.roll == "forward" else "backward", self.weekmask
+            )
         return days.astype(INSTANT) + np.timedelta64(self.clock, "us")
 
     def months(self, stamps: Stamps) -> Floats:
@@ -67,10 +71,16 @@ def find_anchor(stamps: Stamps) -> MonthAnchor | None:
         shares[anchor] = np.mean(anchor.stamps(months) == stamps)
         if shares[anchor] == 1:
             return anchor
-    if len(stamps) < 6 or not np.ptp(
-        np.diff(stamps)
-    ):  # Four-weekly rows drift only slowly through the month.
+    # Four-weekly rows drift only slowly through the month.
+    if len(stamps) < 6 or not np.ptp(np.diff(stamps)):
         return None
+    weekday = lower_median(weekdays(stamps.astype(np.int64) // DAY))
+    mask = "".join(str(int(each == weekday)) for each in range(7))
+    for number, roll in ((31, "backward"), (usual - (usual - 1) % 7, "forward")):  # As in "the first Friday"
+        anchor = MonthAnchor(number, clock, roll, weekmask=mask)
+        shares[anchor] = np.mean(anchor.stamps(months) == stamps)
+        if shares[anchor] == 1:
+            return anchor
     near = 31 if usual > 26 else 1 if usual < 4 else usual
     roll = ("backward" if near == 31 else "forward") if np.is_busday(stamps.astype("M8[D]")).all() else None
     loose = MonthAnchor(near, clock, roll, loose=True)

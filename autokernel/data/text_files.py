@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from autokernel.arrays import Ints
-from autokernel.data.cells import TEXT
+from autokernel.data.cells import TEXT, cell_kind
 from autokernel.data.layout import find_table
 from autokernel.data.options import check_size
 from autokernel.data.reading import count_of
@@ -55,6 +55,8 @@ def read_text(text: str) -> Table:
         text = re.sub(rf'(?<=[{delimiter}]) +"', '"', text)
     try:
         width = int(np.median([len(_cells(line.strip(" "), delimiter)) for line in middle]))
+        if _lacks_first_name(lines, delimiter, width):
+            text = '""' + delimiter + text.lstrip()
         grid = _grid(text, delimiter, width)
         commented_header = _cells(comments[-1].lstrip("# ").strip(), delimiter) if comments else []
     except (pa.ArrowInvalid, csv.Error) as error:
@@ -86,6 +88,15 @@ def _delimiter(lines: list[str], middle: list[str]) -> str:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _lacks_first_name(lines: list[str], delimiter: str, width: int) -> bool:
+    """R numbers its rows, and gives that column no place in the header."""
+    header, first = (_cells(line.strip(" "), delimiter) for line in (lines * 2)[:2])
+    if not (len(header) + 1 == len(first) == width > 2 and first[0].isdigit()):
+        return False
+    is_quoted = delimiter != "," and lines[0][0] == lines[1][0] == '"'
+    return is_quoted or (first[0] == "1" and cell_kind(first[1]) == "date")
 
 
 def _grid(text: str, delimiter: str, width: int) -> list[pd.Series]:

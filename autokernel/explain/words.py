@@ -20,6 +20,9 @@ def rounded_to(number: float, precision: float) -> str:
         return "0"
     if not 1e-5 <= abs(number) < 1e15:
         return f"{number:.{min(max(_place(number) - place, 0), 14)}e}"
+    if abs(number) >= 1e9 and place >= 6:
+        power, word = (12, "trillion") if abs(number) >= 1e12 and place >= 9 else (9, "billion")
+        return f"{number / 10**power:,.{max(power - place, 0)}f} {word}"
     return f"{number:,.{max(-place, 0)}f}"
 
 

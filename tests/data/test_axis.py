@@ -34,6 +34,14 @@ def test_future_goes_on_as_pandas_does(frequency, season, zone):
     assert season in (axis.season, None)
 
 
+@pytest.mark.parametrize("rule", ["WOM-1FRI", "WOM-3WED", "WOM-4THU", "LWOM-SUN"])
+def test_a_weekday_of_the_month_is_kept(rule):
+    times = pd.date_range("2020-01-01", periods=36, freq=rule)
+    axis = axis_of(times[:30])
+    assert axis.future(6).tolist() == times[30:].tolist()
+    assert np.diff(axis.x) == pytest.approx(30.4375)
+
+
 def test_bare_years():
     axis = axis_of(np.arange(2005, 2019))
     assert axis.future(3).tolist() == [2019, 2020, 2021] and axis.future(1).dtype.kind == "i"

@@ -36,6 +36,10 @@ def with_times(cells, name="date"):
         ("5%|-2.5 %|0", [5, -2.5, 0]),
         ("−3|4-|(5)|+6|.5|1e3|１２|7*|8²", [-3, -4, -5, 6, 0.5, 1000, 12, 7, 8]),
         ("12 kg|13.5 kg", [12, 13.5]),
+        ("950|1.2K|800", [950, 1200, 800]),
+        ("950K|1.01M|2B", [950e3, 1.01e6, 2e9]),
+        ("$1.5m|$900k|$12", [1.5e6, 9e5, 12]),
+        ("273K|1.5K", [273, 1.5]),
         ("<1|4|>100", [0.5, 4, 100]),
         ("1|.|..|:|NA|#DIV/0!|***|-|2|3|4", [1, 2, 3, 4]),
         ("315.7|-99.99|317|320|-999", [315.7, 317, 320]),
@@ -49,7 +53,7 @@ def test_numbers(read, cells, values):
 
 
 @pytest.mark.parametrize(
-    "cells", ["1.5|2,5|3.5", "950|1.2K|800", "$5|3M|$6", "5%|0.06|7%", "$5|€6|$7", "1|1e999"]
+    "cells", ["1.5|2,5|3.5", "274|273K|275", "$5|3M|$6", "5%|0.06|7%", "$5|€6|$7", "1|1e999"]
 )
 def test_a_cell_unlike_the_others_is_refused(read, cells):
     with pytest.raises(InputError, match="Row 3 has"):
@@ -120,6 +124,49 @@ def test_times(read, cells, first, last):
 )
 def test_times_in_several_columns(read, text):
     assert read(text).axis.index.equals(pd.date_range("2021-01-13 23:00", periods=3, freq="h"))
+
+
+@pytest.mark.parametrize(
+    ("zone", "form"),
+    [
+        ("America/New_York", "%Y-%m-%d %H:%M:%S %Z"),
+        ("America/Chicago", "%m/%d/%Y %I:%M %p %Z"),
+        ("Europe/Berlin", "%d.%m.%Y %H:%M %Z"),
+        ("Europe/Dublin", "%a %b %d %H:%M:%S %Z %Y"),
+        ("Asia/Tokyo", "%a %b %d %H:%M:%S %z %Y"),
+        ("America/Denver", "[%d/%b/%Y:%H:%M:%S %z]"),
+        ("Australia/Adelaide", "%a %b %d %Y %H:%M:%S GMT%z (Australian Central Standard Time)"),
+    ],
+)
+def test_named_zones_and_the_stamps_of_programs(read, zone, form):
+    times = pd.date_range("2021-10-20", periods=500, freq="h", tz=zone)
+    axis = read(with_times("|".join(times.strftime(form)))).axis
+    assert sorted(axis.index) == times.tolist()
+
+
+def test_a_zone_name_that_countries_share_gives_only_the_local_clock(read):
+    assert read(with_times("2021-03-01 08:00 CST|2021-03-01 09:00 CST")).axis.times.to_text() == [
+        "2021-03-01T08:00:00",
+        "2021-03-01T09:00:00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("form", "link"), [("%d.%m.%Y %H:%M", " - "), ("%Y-%m-%d", "/"), ("%Y-%m-%d", " to ")]
+)
+def test_a_span_is_named_by_its_start(read, form, link):
+    days = pd.date_range("2021-03-01", periods=30)
+    spans = days[:-1].strftime(form) + link + days[1:].strftime(form)
+    assert read(with_times("|".join(spans), "MTU")).axis.index.tolist() == days[:-1].tolist()
+
+
+@pytest.mark.parametrize(
+    "text", ['"year" "flow"\n"1" 1871 5\n"2" 1872 7', "day,flow\n1,1871-01-01,5\n2,1872-01-01,7"]
+)
+def test_row_numbers_that_the_header_leaves_out(read, text):
+    dataset = read(text)
+    assert (dataset.value_name, dataset.y.tolist()) == ("flow", [5, 7])
+    assert dataset.axis.times.to_text()[0].startswith("1871")
 
 
 def test_two_even_readings_are_refused_until_the_format_is_given(read):

@@ -20,6 +20,7 @@ SAME = {
     "no header": BODY,
     "titles": 'Sales report 2021\nExported,2021-05-01\nRows,4\n\n"Note: a, b, c"\n' + CLEAN,
     "a lone date above": "2021-05-01\n" + CLEAN,
+    "a time of day above": "16:35:36\nSource: the shop\n" + CLEAN,
     "a lone year above": "2021\n\n" + CLEAN,
     "notes below": CLEAN + "\nTotal,22.75\nSource: the shop, May 2021, page 3\n",
     "unlabelled total": CLEAN + ",22.75\n",

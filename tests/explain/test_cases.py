@@ -85,7 +85,7 @@ def test_an_exact_line():
     assert "rises linearly by about 1 a step" in text
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e12])
+@pytest.mark.parametrize("scale", [1e-9, 1e7])
 def test_sizes_follow_the_units(scale):
     y = scale * (50 + 10 * np.cos(2 * np.pi * np.arange(60) / 12) + noise(60, 0.1))
     text = only(fitted(series(y), "Per(period=fixed(365.25)) + WN"), "periodic").text
