@@ -10,6 +10,7 @@ import time
 import traceback
 import warnings
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,19 @@ def real_series():
         *data.glob("wild/*"),
         *data.glob("long/*"),
     ]
-    return [(path.name, lambda path=path: ak.search(path)) for path in sorted(paths) if path.suffix != ".md"]
+    paths = [path for path in sorted(paths) if path.suffix != ".md" and path.name != "expected.csv"]
+    return [(path.name, partial(search_first, path)) for path in paths]
+
+
+def search_first(path, **options):
+    """Where a file holds several series, take the first that the refusal names."""
+    try:
+        return ak.search(path, **options)
+    except ak.InputError as error:
+        choice = re.search(r"(value|where):? '([^']*)'", str(error))
+        if not choice or choice[1] in options:
+            raise
+        return search_first(path, **options, **{choice[1]: choice[2]})
 
 
 def faults(result, page):
