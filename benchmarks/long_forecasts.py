@@ -36,7 +36,7 @@ def run_peer(method, name, dataset, ends):
 
 def ask_peer(method, dataset, horizon, seasons, ends):
     """(forecast, seconds) for the last `horizon` rows before each end."""
-    times = dataset.axis.index.tz_localize(None).astype(str).tolist()
+    times = dataset.axis.times.values.astype(str).tolist()  # On the local clock
     job = {"method": method, "ds": times, "y": dataset.y.tolist(), "horizon": horizon, "seasons": seasons}
     command = [os.environ.get("AUTOKERNEL_PEERS", sys.executable), Path(__file__).with_name("long_peers.py")]
     done = subprocess.run(
@@ -53,7 +53,9 @@ def errors(name):
     dataset, horizon = read(name), SERIES[name][2]
     ends = ends_of(name, dataset)
     ours = [
-        ak.search(dataset.take(slice(end - horizon))).predict(dataset.axis.index[end - horizon : end])["yhat"]
+        ak.search(dataset.take(slice(end - horizon))).predict(
+            dataset.axis.times.take(slice(end - horizon, end))
+        )["yhat"]
         for end in ends
     ]
     theirs = [[run[0] for run in run_peer(method, name, dataset, ends)] for method in ("Prophet", "MSTL")]

@@ -33,10 +33,10 @@ from autokernel.kernels import (
     sum_of,
     summands,
 )
-from autokernel.search import Space
+from autokernel.search import Space, sample_rows_of
 
 FITTED_ROWS = 4000
-"""The values come from this many recent rows. The model then sees every row."""
+"""A longer series takes its priors from this many recent rows, and its values from a sample of all."""
 _STEPS, _PRECISION = 15, 0.02
 _SHORT_ROWS = 150
 """A longer series can show that its drift itself changes, slowly."""
@@ -75,8 +75,9 @@ class Structural:
     def fit(self, transform: Transform, earlier: Model | None = None) -> Fitted:
         """Start from the prior's medians, or from an `earlier` fit to fewer rows."""
         problem = self._space.problems[transform]
-        recent = problem.take(slice(self._first_row, None)) if self._first_row else problem
-        own = [part.kernel.times(_typical_jump(recent.y)) for part in self._own]
+        # Fitted to neighbouring rows alone, it would take passing spells for trends and carry them on.
+        fitted = sample_rows_of(self._space).problems[transform] if self._first_row else problem
+        own = [part.kernel.times(_typical_jump(problem.y[self._first_row :])) for part in self._own]
         # The constant makes the fit pay for not knowing the level, as restricted maximum likelihood does.
         others = [*self._borrowed(), C(sd=3 * problem.magnitude, fixed=["sd"])]
         prior = self._prior(sum_of(own + others))
@@ -84,7 +85,7 @@ class Structural:
             saved = list(summands(problem.to_scaled(earlier.kernel)))[: len(own)]
             if [term.signature for term in saved] == [term.signature for term in own]:
                 own = list(map(_with_free_values, own, saved))
-        fit = maximise(sum_of(own + others), recent, _STEPS, _PRECISION, COARSE, prior)
+        fit = maximise(sum_of(own + others), fitted, _STEPS, _PRECISION, COARSE, prior)
         return Fitted(Model(fit.kernel, problem), fit.nll + prior.penalty(_free_logs(fit.kernel)))
 
     def _trend(self, axis: TimeAxis) -> Iterator[_Part]:

@@ -66,8 +66,8 @@ def children(
     parent = Parent(candidate, space, is_wide)
     for move in moves:
         for kernel in move(parent):
-            if 0 < count_terms(kernel) <= _MOST_TERMS and not is_tangled(kernel):
-                yield Candidate(_completed(kernel, space), candidate.transform, move.__name__, candidate.name)
+            if 0 < count_terms(kernel) <= _MOST_TERMS and not is_tangled(child := _completed(kernel, space)):
+                yield Candidate(child, candidate.transform, move.__name__, candidate.name)
     for transform in space.problems if add_simple in moves else ():
         if transform is not candidate.transform:
             kernel = (

@@ -6,7 +6,10 @@ import pytest
 from autokernel.data import load
 from autokernel.errors import InputError
 from autokernel.inference import NotPositiveDefinite
-from autokernel.search import SearchOptions, fitting, search
+from autokernel.kernels import parse_kernel
+from autokernel.search import SearchOptions, Space, fitting, grammar, search
+from autokernel.search.candidates import Candidate
+from autokernel.search.prices import is_tangled
 
 SERIES = np.sin(np.arange(80) / 2) + np.random.default_rng(0).normal(0, 0.2, 80)
 
@@ -59,3 +62,12 @@ def test_a_time_limit_still_gives_a_model(repeats):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         search(load(SERIES), SearchOptions(**options))
+
+
+def test_a_child_that_is_tangled_only_once_simplified_is_not_proposed():
+    space = Space.of(load(np.random.default_rng(0).normal(size=100)), SearchOptions())
+    change = "CP(WN(sd=1), 0, location=0.1, steepness=50)"
+    kernel = parse_kernel(f"Lin(sd=1, location=-2) * ({change} + WN(sd=0.5))")
+    children = list(grammar.children(Candidate(kernel, next(iter(space.problems)), "start"), space, True))
+    assert any(child.move == "drop" for child in children)
+    assert not any(is_tangled(child.kernel) for child in children)
