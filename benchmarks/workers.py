@@ -1,7 +1,7 @@
 """What workers gain and cost.
 
 python -m benchmarks.workers many [--series N]     two workers against one, on the M3 monthly series
-python -m benchmarks.workers search [--rows N]     the same, on one thorough search
+python -m benchmarks.workers search [--rows N]     the same, on single thorough searches
 python -m benchmarks.workers memory [--series N]   the client's memory for N series, and for a tenth of them
 python -m benchmarks.workers cost [--series N]     the client's and the scheduler's CPU time for each task
 """
@@ -12,16 +12,19 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import get_reusable_executor
 
 import autokernel as ak
 from autokernel import cli
 from benchmarks.common import print_table, reference
 
 RUNS = ("One worker", 1), ("Two workers, with starting them", 2), ("Two workers, already running", 2)
+THOUSAND_ROWS = "05-temperature", "06-internet", "12-births"
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -73,10 +76,14 @@ def many(folder, size):
 
 
 def search(_, size):
-    def job(jobs):
-        return ak.search(planted(size.rows), effort="thorough", n_jobs=jobs, progress=False).outcome.steps
+    def job(source, jobs):
+        return ak.search(source, effort="thorough", n_jobs=jobs, progress=False).outcome.steps
 
-    race(f"One thorough search of {size.rows:,} points", job, RUNS)
+    sources = {f"{size.rows:,} planted points": planted(size.rows)}
+    sources |= {name: reference() / f"data/tsdl/{name}.csv" for name in THOUSAND_ROWS}
+    for name, source in sources.items():
+        race(f"One thorough search: {name}", partial(job, source), RUNS)
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def memory(folder, size):
