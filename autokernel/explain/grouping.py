@@ -106,14 +106,14 @@ def group_terms(dataset: Dataset, model: Model) -> list[Group]:
         if _completes_trend(dataset, model, keyed, key):
             trend += keyed.pop(key)
     groups: list[Group] = []
-    for (kind, _), numbers in keyed.items():
+    for (kind, mark), numbers in keyed.items():
         terms, has_level = [model.terms[number] for number in numbers], numbers is trend
         if not terms and not model.problem.has_mean:
             continue
         if has_level and all(_is_flat(term) for term in terms):
             kind = "level"
         edges = _edges(terms, first, last)
-        periods = periods_of(terms[0]) if kind == "periodic" else ()
+        periods = mark if kind == "periodic" and isinstance(mark, tuple) else ()
         name = "level" if has_level and kind == "level" else _name(dataset, kind, terms, edges, periods)
         name = _unused(name, [group.name for group in groups])
         groups.append(Group(name, kind, tuple(sorted(numbers)), edges, periods, has_level))
@@ -153,6 +153,14 @@ def _keep_step(period: float, other: float, span: float) -> bool:
     return abs(period / other - 1) < min(0.01, other / span / 2)
 
 
+def _fundamental(period: float, dataset: Dataset, periods_seen: list[float]) -> float:
+    """A cycle that keeps step with a harmonic of another, through many passes, is a detail of its shape."""
+    span = dataset.x[-1, 0] - dataset.x[0, 0]
+    longer = (seen for seen in sorted(periods_seen) if 1.5 * period < seen < span / 20)
+    whole = (seen for seen in longer if _keep_step(period, seen / round(seen / period), span))
+    return period if calendar_name(dataset, period) else next(whole, period)
+
+
 def _key(term: Term, dataset: Dataset, periods_seen: list[float]) -> _Key:
     first, last = dataset.x[[0, -1], 0]
     if term.is_noise:
@@ -160,6 +168,8 @@ def _key(term: Term, dataset: Dataset, periods_seen: list[float]) -> _Key:
     if inputs := inputs_of(term):
         return "regressor", inputs
     if periods := periods_of(term):
+        if len(periods) == 1:
+            periods = (_fundamental(periods[0], dataset, periods_seen),)
         return "periodic", tuple(
             next(seen for seen in periods_seen if _keep_step(period, seen, last - first))
             for period in periods

@@ -10,7 +10,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from autokernel.arrays import Floats
+from autokernel.inference.compiled import compiled
 from autokernel.inference.covariance import Covariance
+from autokernel.inference.lanes import WIDTH, exp, load, store
 from autokernel.kernels import RW, SE, Group, Stationary
 
 
@@ -53,6 +55,21 @@ class _Walk(Factor):
         self.values = pairs.minima(covariance.walked(place))
 
 
+def _exp(values: Floats) -> Floats:
+    return _exponentiate(values.reshape(-1)).reshape(values.shape)
+
+
+@compiled
+def _exponentiate(values: Floats) -> Floats:
+    """In place. Without AVX-512, numpy takes one float at a time, which is a fifth of a table's search."""
+    whole = len(values) - len(values) % WIDTH
+    for at in range(0, whole, WIDTH):
+        store(values, at, exp(load(values, at)))
+    for at in range(whole, len(values)):
+        values[at] = np.exp(values[at])
+    return values
+
+
 class _Radial(Factor):
     def __init__(self, covariance: Covariance, places: Sequence[int], pairs: Pairs) -> None:
         self._shares = []
@@ -69,12 +86,12 @@ class _Radial(Factor):
         self._rest_at, self._kind = at + len(shape) - len(self._rest), kind_of(node)
         _, columns, weights = zip(*self._shares, strict=True)
         self._squares = pairs.squares(columns, weights)
-        self.values = self._kind.radial(self._squares, *self._rest)
+        self.values = self._kind.radial(self._squares, *self._rest, exp=_exp)
         if self._kind is SE:
             self._squares = self.values  # Its slopes do not need them.
 
     def slopes(self) -> Iterator[Slope]:
-        by_length, *others = self._kind.radial_slopes(self._squares, self.values, *self._rest)
+        by_length, *others = self._kind.radial_slopes(self._squares, self.values, *self._rest, exp=_exp)
         yield by_length, self._shares
         yield from ((slope, [Share(at)]) for at, slope in enumerate(others, self._rest_at))
 

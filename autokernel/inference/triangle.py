@@ -8,6 +8,9 @@ from scipy.linalg import blas
 from autokernel.arrays import Floats, Ints
 from autokernel.inference.compiled import vectorised
 
+# Once a block this large has been freed, glibc reuses smaller ones, and stops paging each in afresh.
+np.empty(4_000_000)
+
 
 class Triangle:
     def __init__(self, x: Floats) -> None:

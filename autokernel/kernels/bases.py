@@ -1,7 +1,7 @@
 """The base kernels. With d = x - x', each is sd^2 times the formula in its docstring."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +17,14 @@ class C(Base):
 
     def covariance(self, x1: Floats, x2: Floats, same_row: Floats | float) -> float:
         return self.values[0] ** 2
+
+
+Exp = Callable[[Floats], Floats]
+"""An exponential that overwrites its argument. The solvers bring a faster one."""
+
+
+def _exp(values: Floats) -> Floats:
+    return np.exp(values, out=values)
 
 
 class Stationary(Base, abstract=True):
@@ -40,12 +48,14 @@ class Stationary(Base, abstract=True):
         return cls.parameters[1].role is Role.LENGTH
 
     @classmethod
-    def radial(cls, squares: Floats, *rest: float) -> Floats:
+    def radial(cls, squares: Floats, *rest: float, exp: Exp = _exp) -> Floats:
         """The formula at (d / lengthscale)^2 = `squares`. `rest` holds the values after the lengthscale."""
         return cls.correlation(np.sqrt(squares), 1.0, *rest)
 
     @classmethod
-    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+    def radial_slopes(
+        cls, squares: Floats, correlation: Floats, *rest: float, exp: Exp = _exp
+    ) -> list[Floats]:
         """As `slopes`, but the first is divided by `squares`, so that each input can take its share."""
         by_length, *others = cls.slopes(np.sqrt(squares), correlation, 1.0, *rest)
         return [by_length / (squares + 1e-200), *others]
@@ -68,13 +78,15 @@ class SE(Stationary):
         return [correlation * (lags / shape[0]) ** 2]
 
     @classmethod
-    def radial(cls, squares: Floats, *rest: float) -> Floats:
+    def radial(cls, squares: Floats, *rest: float, exp: Exp = _exp) -> Floats:
         exponents = np.minimum(squares, 200.0)
         exponents *= -0.5
-        return np.exp(exponents, out=exponents)
+        return exp(exponents)
 
     @classmethod
-    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+    def radial_slopes(
+        cls, squares: Floats, correlation: Floats, *rest: float, exp: Exp = _exp
+    ) -> list[Floats]:
         return [correlation]
 
 
@@ -136,17 +148,19 @@ class Matern32(Stationary):
         return [correlation * r * r / (1 + r)]
 
     @classmethod
-    def radial(cls, squares: Floats, *rest: float) -> Floats:
+    def radial(cls, squares: Floats, *rest: float, exp: Exp = _exp) -> Floats:
         negative = _negative_root(squares, 3)
-        decay = np.exp(negative)
+        decay = exp(negative.copy())
         negative *= decay
         return np.subtract(decay, negative, out=decay)
 
     @classmethod
-    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+    def radial_slopes(
+        cls, squares: Floats, correlation: Floats, *rest: float, exp: Exp = _exp
+    ) -> list[Floats]:
         slope = _negative_root(squares, 3)
         slope += math.log(3)
-        return [np.exp(slope, out=slope)]
+        return [exp(slope)]
 
 
 class Matern12(Stationary):
@@ -161,12 +175,13 @@ class Matern12(Stationary):
         return [correlation * _matern_lags(lags, shape[0], 1)]
 
     @classmethod
-    def radial(cls, squares: Floats, *rest: float) -> Floats:
-        negative = _negative_root(squares, 1)
-        return np.exp(negative, out=negative)
+    def radial(cls, squares: Floats, *rest: float, exp: Exp = _exp) -> Floats:
+        return exp(_negative_root(squares, 1))
 
     @classmethod
-    def radial_slopes(cls, squares: Floats, correlation: Floats, *rest: float) -> list[Floats]:
+    def radial_slopes(
+        cls, squares: Floats, correlation: Floats, *rest: float, exp: Exp = _exp
+    ) -> list[Floats]:
         roots = np.sqrt(squares)
         roots += 1e-100
         return [np.divide(correlation, roots, out=roots)]

@@ -107,7 +107,12 @@ class Beam:
 
     def _level(self) -> None:
         """A coarse leader must be refitted at the tolerance of its children, or they gain on it unfairly."""
-        if not (best := self.best) or best.is_exact or not self.plan.simpler:
+        if (
+            not (best := self.best)
+            or best.is_exact
+            or not self.plan.simpler
+            or not self.space.inputs.is_series
+        ):
             return
         space = self.space.screened_for(best.kernel, best.transform)
         if space.problems[best.transform].screening > 3 * self.space.problems[best.transform].screening:

@@ -150,4 +150,6 @@ def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
     """Choose among the sample's winners, and refit that one."""
     race = (Lap(Heat(0)), Lap(Heat(4, 1.0), 1))
     plan = long_tables.plan_for_all_rows(winners, n)
-    return plan._replace(race=race if n < _REFITTED_ROWS else race[:1], stages=(Stage(0, 0.0),) * 3)
+    return plan._replace(
+        race=race if n < _REFITTED_ROWS else race[:1], stages=(Stage(0, 0.0),) * 3, simpler=None
+    )

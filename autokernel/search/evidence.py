@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from autokernel.inference import COARSE, FINE, Model, evaluate
 from autokernel.kernels import WN, Base, Cos, Kernel, Per, Zero, multiply_out, normal_form, simplify, sum_of
-from autokernel.search import dates, long_series, periodogram
+from autokernel.search import dates, long_series, long_tables, periodogram
 from autokernel.search.candidates import Candidate
 from autokernel.search.fitting import Heat, run_heat
 from autokernel.search.prices import price
@@ -17,6 +17,7 @@ from autokernel.search.space import Space
 
 _NEARLY_AS_GOOD = 10.0
 """In BIC, for an alias."""
+_ROUGH = 1.0
 
 
 class Evidence(NamedTuple):
@@ -55,10 +56,20 @@ def without_terms(kernel: Kernel, terms: Collection[int]) -> Kernel:
 
 
 def _refitted(kernel: Kernel, model: Model, space: Space, steps: int) -> Candidate:
-    """A long series is refitted on its sample, then scored on every row, as the model is."""
+    """A fit that stays far behind the model stops sooner, since only three digits of the gap are told."""
     candidate = Candidate(kernel, model.transform, "drop")
-    if not long_series.is_long(space):
-        return run_heat(candidate, space, Heat(steps, 0.05, FINE, is_judged=False))
+    if long_series.is_long(space):
+        return _refitted_on_sample(candidate, model, space, steps)
+    if long_tables.is_long(space):
+        candidate = run_heat(candidate, long_tables.sample_of(space), Heat(steps, 0.5, is_judged=False))
+    rough = run_heat(candidate, space, Heat(steps, _ROUGH, FINE, is_judged=False))
+    if (precision := max((rough.bic - model.bic) / 1000, 0.05)) >= _ROUGH:
+        return rough
+    return run_heat(rough, space, Heat(steps, precision, FINE, is_judged=False))
+
+
+def _refitted_on_sample(candidate: Candidate, model: Model, space: Space, steps: int) -> Candidate:
+    """A long series is refitted on its sample, then scored on every row, as the model is."""
     winner = Candidate(model.scaled_kernel, model.transform, "start")
     screened = space.screened_for(winner.kernel, winner.transform)
     refit = run_heat(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from autokernel.search import table_grammar
 from autokernel.search.candidates import Candidate
 from autokernel.search.fitting import Heat
 from autokernel.search.long_series import sample_name
@@ -38,4 +39,5 @@ def plan_for_all_rows(winners: Sequence[Candidate], n: int) -> Plan:
         race=(Lap(Heat(1)), Lap(Heat(2, 0.5), 2), Lap(Heat(8, 0.5), 1)),
         stages=(Stage(0, work), Stage(12, work), Stage(24, 6 * work, patience=0.2, is_wide=True)),
         final=None,
+        simpler=table_grammar.simpler,
     )

@@ -71,6 +71,11 @@ class Screen:
         alpha, solver = self.likelihood.alpha, self._solver
         return alpha + solver.pairs.apply(self.cells(term), alpha) / solver.noise if term else alpha
 
+    def explained(self, term: Kernel) -> float:
+        """How much the fit of `term`, one of the kernel's, varies: its sum of squares over the noise."""
+        fit = self._solver.pairs.apply(self.cells(term), self.likelihood.alpha)
+        return float(np.sum((fit - fit.mean()) ** 2 / self._solver.noise))
+
     def power(self, envelope: Sequence[Kernel], values: Floats, column: int, periods: Floats) -> Floats:
         """How strongly `values` repeat along `column` at each period, in rows that `envelope` calls alike."""
         angles = np.outer(math.tau / periods, self._x[:, column])

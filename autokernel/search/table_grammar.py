@@ -89,6 +89,11 @@ def children(candidate: Candidate, space: Space, is_wide: bool) -> Iterator[Cand
             yield Candidate(candidate.kernel, transform, "switch_transform", candidate.name)
 
 
+def simpler(candidate: Candidate, space: Space, is_wide: bool) -> Iterator[Candidate]:
+    for move, kernel in _pruned(TableParent(candidate, space, is_wide)):
+        yield Candidate(simplify(kernel), candidate.transform, move, candidate.name)
+
+
 def _size(kernel: Kernel | None) -> int:
     return sum(free_values(kernel)) if kernel else 0
 

@@ -24,6 +24,13 @@ def test_airline_grows_with_a_yearly_cycle():
     assert re.match(r"A yearly cycle peaks in (July|August).*grows with the trend", cycle)
 
 
+def test_a_harmonic_is_part_of_its_cycle():
+    t = np.arange(600)
+    y = 5 * np.sin(2 * np.pi * t / 20) + np.sin(2 * np.pi * t * 7 / 20) + noise(600, 0.2)
+    explanation = fitted(load(y), "Cos(period=2.857) + Cos(period=20) + WN")
+    assert only(explanation, "periodic").period == pytest.approx(20, rel=1e-3)
+
+
 def test_parts_add_up_and_the_level_counts_once():
     t, price = np.arange(72), np.random.default_rng(3).uniform(1, 3, 72)
     y = 1000 + 2 * t + 20 * np.sin(2 * np.pi * t / 12) - 15 * price + noise(72)

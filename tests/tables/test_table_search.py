@@ -41,6 +41,13 @@ def test_finds_nothing_in_noise(seed):
     assert input_sets(search(table(100, 6, lambda *_: 0, 1.0, seed))) == []
 
 
+def test_a_trifling_dependence_is_not_called_an_interaction():
+    frame = table(300, 3, lambda a, b, c: np.sin(2 * a) * b + 5 * c, 0.2)
+    kernel = "SE[a] * SE[b] * SE[c](lengthscale=fixed(60)) + Lin[c] + WN"
+    text = ak.fit(frame, value="out", inputs=["a", "b", "c"], kernel=kernel).describe()
+    assert "Acting alone, or very nearly so: c." in text
+
+
 def test_small_random_tables_seldom_show_a_pattern():
     found = [search(table(30, 3, lambda *_: 0, 1.0, seed)).best.kernel.structure for seed in range(40)]
     assert found.count("WN") >= 38

@@ -163,14 +163,19 @@ class TableExplanation:
     @cached_property
     def roles(self) -> list[str]:
         """Which inputs act alone, which together, and which not at all."""
-        fit = self.fit
+        # An input's share in one part may be all interaction, and yet be a trifle beside its whole effect.
+        fit, wholes = self.fit, {response.column: response.variance for response in self.responses}
         sets = [
-            [r.column for r in effect.responses if r.dependent_variance >= _NEARLY_ADDITIVE * r.variance > 0]
+            [
+                r.column
+                for r in effect.responses
+                if r.dependent_variance >= _NEARLY_ADDITIVE * wholes[r.column] > 0
+            ]
             for effect in self.effects
             if effect.interacts
         ]
-        bound = {column for each in sets for column in each}
         sets = [each for each in sets if len(each) > 1 and not any(set(each) < set(other) for other in sets)]
+        bound = {column for each in sets for column in each}
         together = list({frozenset(each): each for each in sets}.values())
         alone = [fit.names[column] for column in self.used if column not in bound]
         said = []

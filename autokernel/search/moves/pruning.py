@@ -31,7 +31,7 @@ def cuts(parent: TableParent) -> Iterator[Cut]:
         if loss > 1 and _is_drift(parent, term):
             idle.append(term)
             continue
-        yield Cut("drop_term", sum_of(parent.others(term)), loss)
+        yield Cut("drop_term", sum_of(parent.others(term)), max(loss, _sole_worth(parent, term)))
         weak = [column for column in columns_of(term) if firmness.get((id(term), column), math.inf) < 1]
         if len(weak) < len(columns_of(term)) and loss > 0.3:
             idle.append(narrowed(term, *weak))
@@ -46,6 +46,13 @@ def cuts(parent: TableParent) -> Iterator[Cut]:
     noise = [term for term in parent.terms if isinstance(term, WN)]
     if sum(value < 1 for (_, column), value in firmness.items() if column is not None) > 1:
         yield Cut("drop_idle_inputs", sum_of([*idle, *noise]), 0.0)
+
+
+def _sole_worth(parent: TableParent, term: Kernel) -> float:
+    """A strong, simple term has an uncertain scale, yet little can stand in for an input's only term."""
+    covered = {column for other in parent.signal if other is not term for column in columns_of(other)}
+    is_sole = term in parent.signal and not covered.issuperset(columns_of(term))
+    return 0.1 * parent.screen.explained(term) if is_sole and not parent.problem.own_likelihood else 0.0
 
 
 def _is_drift(parent: TableParent, term: Kernel) -> bool:
