@@ -32,8 +32,12 @@ def concrete(fold):
     peer_nll = len(train) * np.log(train[value].std(ddof=0)) - peer.log_marginal_likelihood_value_
     fitted, seconds = timed(lambda: ak.fit(train, text, **options))
     _, search_seconds = timed(lambda: ak.search(train, n_jobs=1, **options))
+    return peer_seconds, seconds, search_seconds, peer_nll, fitted.best.nll
+
+
+def concrete_row(label, peer_seconds, seconds, search_seconds, peer_nll, nll):
     speeds = f"{peer_seconds:.2f}", f"{seconds:.3f}", f"{peer_seconds / seconds:.1f}"
-    return fold, *speeds, f"{peer_nll:.2f}", f"{fitted.best.nll:.2f}", f"{search_seconds / peer_seconds:.1f}"
+    return label, *speeds, f"{peer_nll:.2f}", f"{nll:.2f}", f"{search_seconds / peer_seconds:.1f}"
 
 
 def meuse():
@@ -60,7 +64,7 @@ def meuse():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folds", type=int, default=3, help="of concrete")
+    parser.add_argument("--folds", type=int, default=10, help="of concrete")
     folds = parser.parse_args().folds
     warnings.filterwarnings("ignore", module="sklearn")
     header = (
@@ -72,7 +76,9 @@ def main():
         "Our NLL",
         "Our search / its fit",
     )
-    print_table(header, [concrete(fold) for fold in range(1, folds + 1)])
+    runs = {fold: concrete(fold) for fold in range(1, folds + 1)}
+    runs["Mean"] = np.mean(list(runs.values()), axis=0)
+    print_table(header, [concrete_row(label, *figures) for label, figures in runs.items()])
     print_table(("Method", "Leave-one-out RMSE of log zinc"), list(meuse()))
 
 

@@ -74,7 +74,7 @@ TABLE = Plan(
     table_grammar.first_candidates,
     table_grammar.children,
     race=(Lap(Heat(2)), Lap(Heat(3, 0.1), 3, 12.0), Lap(Heat(15, 0.1), 1)),
-    stages=(Stage(2, 3.0), Stage(16, 5.0, patience=0.2), Stage(30, 60.0, 2, patience=0.3, is_wide=True)),
+    stages=(Stage(2, 3.0), Stage(16, 4.0, patience=0.2), Stage(30, 60.0, 2, patience=0.3, is_wide=True)),
 )
 _SMALL_TABLE = TABLE._replace(race=(Lap(Heat(3)), Lap(Heat(5, 0.1), 6), Lap(Heat(15, 0.1), 2)))
 _GRID = TABLE._replace(

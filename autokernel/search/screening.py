@@ -78,7 +78,8 @@ class Screen:
 
     def power(self, envelope: Sequence[Kernel], values: Floats, column: int, periods: Floats) -> Floats:
         """How strongly `values` repeat along `column` at each period, in rows that `envelope` calls alike."""
-        angles = np.outer(math.tau / periods, self._x[:, column])
+        # Single precision is ample for finding a peak, and its sines are ten times as fast.
+        angles = np.outer(math.tau / periods, self._x[:, column]).astype(np.float32)
         waves = np.concatenate([np.cos(angles), np.sin(angles)]) * values
         if envelope:
             cells = functools.reduce(np.multiply, map(self.cells, envelope))
