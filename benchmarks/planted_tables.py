@@ -54,7 +54,7 @@ def trial(width, kernel, noise, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=5, help="data sets for each kernel")
-    parser.add_argument("--ratio", choices=["sd", "variance"], nargs="+", default=["sd"])
+    parser.add_argument("--ratio", choices=["sd", "variance"], nargs="+", default=["sd", "variance"])
     arguments = parser.parse_args()
     for ratio in arguments.ratio:
         rows, counts, began = [], np.zeros(arguments.draws, int), time.process_time()

@@ -92,10 +92,11 @@ def test_an_exact_line():
     assert "rises linearly by about 1 a step" in text
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e7])
+@pytest.mark.parametrize("scale", [1e-9, 1e7, 1e12])
 def test_sizes_follow_the_units(scale):
     y = scale * (50 + 10 * np.cos(2 * np.pi * np.arange(60) / 12) + noise(60, 0.1))
     text = only(fitted(series(y), "Per(period=fixed(365.25)) + WN"), "periodic").text
+    text = text.replace(" trillion", "e12")
     assert float(re.search(r"about (\S+) above", text)[1].replace(",", "")) == pytest.approx(10 * scale)
 
 
