@@ -65,22 +65,21 @@ def find_anchor(stamps: Stamps) -> MonthAnchor | None:
         return None
     months, day = stamps.astype("M8[M]").astype(np.int64), day_of_month(stamps)
     clock, usual = int(lower_median(stamps.astype(np.int64) % DAY)), int(lower_median(day))
+    days = ((31, None), (usual, None), (30, None), (31, "backward"), (1, "forward"))
+    anchors = [MonthAnchor(number, clock, roll) for number, roll in days]
+    # Four-weekly rows drift only slowly through the month, so a vaguer anchor needs uneven steps.
+    if may_be_vague := len(stamps) >= 6 and np.ptp(np.diff(stamps)):
+        weekday = lower_median(weekdays(stamps.astype(np.int64) // DAY))
+        mask = "".join(str(int(each == weekday)) for each in range(7))
+        weeks = ((31, "backward"), (usual - (usual - 1) % 7, "forward"))  # As in "the first Friday"
+        anchors += [MonthAnchor(number, clock, roll, weekmask=mask) for number, roll in weeks]
     shares = {}
-    for number, roll in ((31, None), (usual, None), (30, None), (31, "backward"), (1, "forward")):
-        anchor = MonthAnchor(number, clock, roll)
+    for anchor in anchors:
         shares[anchor] = np.mean(anchor.stamps(months) == stamps)
         if shares[anchor] == 1:
             return anchor
-    # Four-weekly rows drift only slowly through the month.
-    if len(stamps) < 6 or not np.ptp(np.diff(stamps)):
+    if not may_be_vague:
         return None
-    weekday = lower_median(weekdays(stamps.astype(np.int64) // DAY))
-    mask = "".join(str(int(each == weekday)) for each in range(7))
-    for number, roll in ((31, "backward"), (usual - (usual - 1) % 7, "forward")):  # As in "the first Friday"
-        anchor = MonthAnchor(number, clock, roll, weekmask=mask)
-        shares[anchor] = np.mean(anchor.stamps(months) == stamps)
-        if shares[anchor] == 1:
-            return anchor
     near = 31 if usual > 26 else 1 if usual < 4 else usual
     roll = ("backward" if near == 31 else "forward") if np.is_busday(stamps.astype("M8[D]")).all() else None
     loose = MonthAnchor(near, clock, roll, loose=True)

@@ -107,12 +107,7 @@ class Beam:
 
     def _level(self) -> None:
         """A coarse leader must be refitted at the tolerance of its children, or they gain on it unfairly."""
-        if (
-            not (best := self.best)
-            or best.is_exact
-            or not self.plan.simpler
-            or not self.space.inputs.is_series
-        ):
+        if not (best := self.best) or best.is_exact or not self.plan.simpler:
             return
         space = self.space.screened_for(best.kernel, best.transform)
         if space.problems[best.transform].screening > 3 * self.space.problems[best.transform].screening:

@@ -56,11 +56,7 @@ def search(
             winners += (
                 classes.best_starts(sample.records.values()) if is_classes and not outcome.stopped else []
             )
-            screened = (
-                space.screened_for(winners[-1].kernel, winners[-1].transform)
-                if winners and space.inputs.is_series
-                else space
-            )
+            screened = space.screened_for(winners[-1].kernel, winners[-1].transform) if winners else space
             beam = run(screened, long.plan_for_all_rows(winners, dataset.n))
             # Screening left out the weakest harmonics, so one more step suits the values to all of them.
             ranking = _ranking(

@@ -68,12 +68,15 @@ class Screen:
 
     def residuals(self, term: Kernel | None) -> Floats:
         """Each row's residual over its noise, with the fit of `term`, one of the kernel's, put back."""
-        alpha, solver = self.likelihood.alpha, self._solver
-        return alpha + solver.pairs.apply(self.cells(term), alpha) / solver.noise if term else alpha
+        alpha = self.likelihood.alpha
+        return alpha + self._fit_of(term) / self._solver.noise if term else alpha
+
+    def _fit_of(self, term: Kernel) -> Floats:
+        return self._solver.pairs.apply(self.cells(term), self.likelihood.alpha)
 
     def explained(self, term: Kernel) -> float:
         """How much the fit of `term`, one of the kernel's, varies: its sum of squares over the noise."""
-        fit = self._solver.pairs.apply(self.cells(term), self.likelihood.alpha)
+        fit = self._fit_of(term)
         return float(np.sum((fit - fit.mean()) ** 2 / self._solver.noise))
 
     def power(self, envelope: Sequence[Kernel], values: Floats, column: int, periods: Floats) -> Floats:

@@ -140,6 +140,8 @@ class Space:
 
     def screened_for(self, kernel: Kernel, transform: Transform) -> Space:
         """With one tolerance for every coarse fit of kernels like this one, so that their scores compare."""
+        if not self.inputs.is_series:  # Only the solver for series has a limit on rank.
+            return self
         screening = affordable_screening(kernel, self.problems[transform])
         problems = {transform: copy.copy(problem) for transform, problem in self.problems.items()}
         for problem in problems.values():
